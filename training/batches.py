@@ -22,12 +22,12 @@ class BatchKind:
     primaries: int
     sides: int
     pool_shares: tuple[float, float, float]  # narrow, wide, rendered
-    usual_quality: tuple[int, int]
+    usual_quality: tuple[int, int, int]  # least, likeliest, most
     lower_bandwidths: tuple[int, ...]  # in bins: they stand for the sample rates below
 
 
-NARROW = BatchKind(NARROW_RATE_HZ, 19, 1, (0.86, 0.09, 0.05), (60, 175), (160, 160, 220))
-WIDE = BatchKind(WIDE_RATE_HZ, 11, 4, (0.14, 0.72, 0.14), (110, 245), (440, 480, 640))
+NARROW = BatchKind(NARROW_RATE_HZ, 19, 1, (0.86, 0.09, 0.05), (50, 80, 190), (160, 160, 220))
+WIDE = BatchKind(WIDE_RATE_HZ, 11, 4, (0.14, 0.72, 0.14), (90, 175, 265), (440, 480, 640))
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Batches:
         rows = [pair[0] for pair in pairs] + [item[0] for item in items[kind.sides :]]
         audio = np.stack(rows + [pair[1] for pair in pairs])
 
-        qualities = random.uniform(*kind.usual_quality, (kind.primaries, 1))
+        qualities = random.triangular(*kind.usual_quality, (kind.primaries, 1))
         anywhere = random.random(kind.primaries) < 0.2
         qualities[anywhere] = random.uniform(0, g.MAX_QUALITY + 10, (anywhere.sum(), 1))
         moved = np.arange(FRAMES) > random.integers(3 * FRAMES, size=(kind.primaries, 1))

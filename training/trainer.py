@@ -24,6 +24,7 @@ PRICE_AT_ZERO = 4.0
 FRAME_ERROR_WEIGHT = 0.04
 # Audio at 16 kHz is mostly speech. Clarity is this share of its error at these qualities, about 3 and 8 kbps.
 CLARITY_SHARES, CLARITY_QUALITIES = (0.9, 0.55), (85, 140)
+LESSON_ORDER = (0, 1, 0)  # narrow, wide, narrow: speech at the lowest bitrates is the slowest to learn
 WARM_UP_STEPS = 60
 DECAY_FROM = 0.35  # of the budget; the learning rate then falls in a line to nothing
 MAX_TABLE_BATCHES = 60
@@ -155,7 +156,7 @@ class Trainer:
 
     def _step(self, progress: float) -> list[tuple[float, ...]]:
         """Take one step; return its figures, or none if a gradient was not finite."""
-        loss, coded = self.lessons[self.optimiser.steps % 2]()
+        loss, coded = self.lessons[LESSON_ORDER[self.optimiser.steps % len(LESSON_ORDER)]]()
         loss.backward()
         if not nn.utils.clip_grad_norm_(self.networks.parameters(), 1.0).isfinite():
             self.networks.zero_grad()
