@@ -22,8 +22,8 @@ from .packs import Pack
 if TYPE_CHECKING:
     from .mdct_graphs import BoundNetwork
 
-# The integer path's files: int16 weights and int32 biases, layer after layer, and uint32 frequency tables.
-INTEGER_FILES = {"weights.bin": "<i2", "biases.bin": "<i4", "tables.bin": "<u4"}
+# The integer path's files: the layers, one after another, and the frequency tables.
+INTEGER_FILES = {"weights.bin": "i1", "steps.bin": "<i4", "biases.bin": "<i4", "tables.bin": "<u4"}
 GAP_GRAPH = "gaps.xml"  # without it, a gap repeats the last spectrum and fades evenly
 
 

@@ -22,6 +22,7 @@ from .gaps import train_gap_predictor
 from .networks import Networks
 
 WEIGHT_ONE, BIAS_ONE = 1 << 12, 1 << 20
+MAX_WEIGHT = 127  # in steps of its output
 BIN_TABLES = 112
 _PRIOR_COUNT = 3000  # how many observed symbols the logistic shape is worth
 
@@ -85,10 +86,15 @@ def _bin_tables(sizes: NDArray[np.float32], scales: NDArray[np.float32]) -> NDAr
     return np.column_stack([make_tables(counts), shifts]).astype(np.uint32)
 
 
-def _fixed(tensors: list[torch.Tensor], one: int, limit: int) -> NDArray[np.float64]:
-    values = torch.cat([tensor.detach().cpu().flatten() for tensor in tensors]).double().numpy()
-    rounded: NDArray[np.float64] = np.round(values * one).clip(-limit, limit)
-    return rounded
+def _integer_values(layers: list[nn.Linear]) -> tuple[NDArray[np.float64], ...]:
+    """Return the weights, the step of each output, and the biases."""
+    weights, steps, biases = [], [], []
+    for layer in layers:
+        exact = layer.weight.detach().cpu().double().numpy() * WEIGHT_ONE
+        steps.append(np.ceil(np.abs(exact).max(1) / MAX_WEIGHT).clip(min=1))
+        weights.append(np.round(exact / steps[-1][:, None]).ravel())
+        biases.append(np.round(layer.bias.detach().cpu().double().numpy() * BIAS_ONE).clip(-(2**30), 2**30))
+    return np.concatenate(weights), np.concatenate(steps), np.concatenate(biases)
 
 
 def _save_gap_predictor(nets: Networks, sample: Sample, xml: Path) -> None:
@@ -107,10 +113,8 @@ def export_pack(nets: Networks, sample: Sample, folder: Path, notes: dict[str, A
         save_graph(
             {key: value.cpu().numpy() for key, value in net.state_dict().items()}, folder / f"{name}.xml"
         )
-    layers = _integer_layers(nets)
     values = (
-        _fixed([layer.weight for layer in layers], WEIGHT_ONE, 2**15 - 1),
-        _fixed([layer.bias for layer in layers], BIAS_ONE, 2**30),
+        *_integer_values(_integer_layers(nets)),
         np.concatenate([_latent_tables(), _bin_tables(sample.sizes, sample.scales)]),
     )
     arrays = [
@@ -136,12 +140,13 @@ def import_pack(pack: Pack) -> Networks:
         net.load_state_dict(
             {key: torch.from_numpy(value) for key, value in read_weights(pack.path(f"{name}.xml")).items()}
         )
-    layers = _integer_layers(nets)
-    for file_name, one, tensors in (
-        ("weights.bin", WEIGHT_ONE, [layer.weight for layer in layers]),
-        ("biases.bin", BIAS_ONE, [layer.bias for layer in layers]),
-    ):
-        values = torch.from_numpy(np.fromfile(pack.path(file_name), INTEGER_FILES[file_name]) / one)
-        for tensor, part in zip(tensors, values.split([tensor.numel() for tensor in tensors]), strict=True):
-            tensor.copy_(part.view_as(tensor))
+    weights, steps, biases, _ = (
+        torch.from_numpy(np.fromfile(pack.path(name), kind).astype(np.float64))
+        for name, kind in INTEGER_FILES.items()
+    )
+    for layer in _integer_layers(nets):
+        count, outputs = layer.weight.numel(), layer.out_features
+        layer.weight.copy_(weights[:count].view_as(layer.weight) * steps[:outputs, None] / WEIGHT_ONE)
+        layer.bias.copy_(biases[:outputs] / BIAS_ONE)
+        weights, steps, biases = weights[count:], steps[outputs:], biases[outputs:]
     return nets

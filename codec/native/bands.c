@@ -22,6 +22,7 @@ static void lay_out(Bands *bands, int bins, int bin_hz, int (*width)(int)) {
         centres[last + 1] = centres[last] + span;
         for (int i = 0, bin = centres[last]; i < span && bin < bins; i++, bin++) {
             bands->below[bin] = (uint8_t)last;
+            bands->past_first[bin] = last - bands->below[bin / LANES * LANES];
             bands->fraction_q8[bin] = 256 * i / span;
             bands->fraction[bin] = (float)i / (float)span;
         }
@@ -49,12 +50,10 @@ void bands_init(void) {
     for (int band = 0; band < FINE; band++) level_weights[band] /= total;
 }
 
-/* Writes in runs of 8, so `out` needs room for 7 values more. */
 VECTORISED void spread(const Bands *bands, const float *restrict values, int bins, float *restrict out) {
-    for (int band = 0; bands->centres[band] < bins; band++) {
-        int start = bands->centres[band], span = bands->centres[band + 1] - start;
-        float value = values[band], slope = (values[band + 1] - value) / (float)span;
-        for (int run = 0; run < smaller(span, bins - start); run += 8)
-            for (int i = 0; i < 8; i++) out[start + run + i] = value + slope * (float)(run + i);
+    for (int first = 0; first < bins; first += LANES, out += LANES) {
+        float low[LANES], high[LANES];
+        pick_below(bands, values, first, low), pick_below(bands, values + 1, first, high);
+        EACH_LANE out[lane] = low[lane] + (high[lane] - low[lane]) * bands->fraction[first + lane];
     }
 }

@@ -15,7 +15,7 @@ void fixed_point_init(void) {
 
 Coder *coder_new(const Tables *tables, int channels, int bins, int max_frames) {
     size_t rows = (size_t)channels * max_frames, past = (size_t)channels * HISTORY_FRAMES;
-    size_t wide = 2 * channels * sizeof(BinHistory) + 2 * rows * bins * sizeof(int32_t);
+    size_t wide = 2 * channels * sizeof(BinHistory) + (2 * rows * bins + LANES) * sizeof(int32_t);
     size_t narrow = (rows + past) * (TRUNK_INPUTS + 3 * WIDTH) + rows * (3 * LATENTS + PADDED(TRUNK_OUTPUTS) + 2 * WIDTH);
     Coder *coder = calloc(1, sizeof *coder + wide + narrow * sizeof(int16_t));
     if (!coder) return NULL;
@@ -24,7 +24,7 @@ Coder *coder_new(const Tables *tables, int channels, int bins, int max_frames) {
     coder->next_history = coder->history + channels;
     coder->values = (int32_t *)(coder->next_history + channels);
     coder->scales = coder->values + rows * bins;
-    int16_t *next = (int16_t *)(coder->scales + rows * bins);
+    int16_t *next = (int16_t *)(coder->scales + rows * bins + LANES);
     coder->inputs = next + past * TRUNK_INPUTS, next += (rows + past) * TRUNK_INPUTS;
     for (int i = 0; i < 3; i++) coder->hidden[i] = next + past * WIDTH, next += (rows + past) * WIDTH;
     coder->precisions = next, next += rows * LATENTS;
@@ -99,6 +99,12 @@ void write_encoder_inputs(Coder *coder, int frames, const int16_t *records, cons
     }
 }
 
+/* `value * factor >> shift`, rounded, in 32 bits: `factor` is under 2^23, and `shift` is 8 to 16. */
+INLINE int32_t times_rounded(int16_t value, int32_t factor, int shift) {
+    int32_t below_shift = factor & ((1 << shift) - 1);
+    return value * (factor >> shift) + (((value * below_shift >> (shift - 1)) + 1) >> 1);
+}
+
 static Part columns(const int16_t *rows, int row, int stride, int first, int width) {
     return (Part){rows + row * stride + first, width, stride};
 }
@@ -118,11 +124,11 @@ static void take_primary(Coder *coder, const int16_t *records, int row) {
     else memset(inputs + OWN_INPUTS, 0, LATENTS * sizeof *inputs);
 }
 
-static void take_latents(Coder *coder, const int16_t *records, int row) {
-    for (int i = 0; i < LATENTS; i++) {
-        int64_t scaled = records[row * RECORD + R_LATENTS + i] * exp2_fixed(-coder->precisions[row * LATENTS + i], 16);
-        coder->inputs[row * TRUNK_INPUTS + i] = (int16_t)clamp((int)((scaled + 128) >> 8), INT16_MIN, INT16_MAX);
-    }
+VECTORISED static void take_latents(Coder *coder, const int16_t *records, int row) {
+    const int16_t *latents = records + row * RECORD + R_LATENTS, *precisions = coder->precisions + row * LATENTS;
+    int16_t *restrict inputs = coder->inputs + row * TRUNK_INPUTS;
+    for (int i = 0; i < LATENTS; i++)
+        inputs[i] = (int16_t)clamp(times_rounded(latents[i], exp2_fixed(-precisions[i], 16), 8), INT16_MIN, INT16_MAX);
 }
 
 INLINE void relu(int16_t *values, int count) {
@@ -171,16 +177,17 @@ static void note_levels(Coder *coder, const int16_t *records) {
 }
 
 /* Run the trunk over whole records, first rounding the encoder's `proposals` into them if given. */
-void run_base(Coder *coder, int frames, int16_t *records, const float *proposals) {
+VECTORISED void run_base(Coder *coder, int frames, int16_t *records, const float *proposals) {
     int rows = frames * coder->channels;
     begin_packet(coder, frames);
     run_precision(coder, records, 0, rows);
     for (int row = 0; row < rows; row++) {
-        int16_t *record = records + row * RECORD;
+        int16_t *restrict latents = records + row * RECORD + R_LATENTS;
+        const int16_t *precisions = coder->precisions + row * LATENTS;
+        float limit = records[row * RECORD + R_LEVEL] > 0 ? MAX_LATENT : 0;
         for (int i = 0; proposals && i < LATENTS; i++) {
-            float exact = proposals[row * LATENTS + i] * quick_exp2(coder->precisions[row * LATENTS + i] / (float)ONE);
-            exact = bound(exact, -MAX_LATENT, MAX_LATENT);
-            record[R_LATENTS + i] = (int16_t)(record[R_LEVEL] > 0 ? (int)(exact + (exact < 0 ? -0.5f : 0.5f)) : 0);
+            float exact = bound(proposals[row * LATENTS + i] * quick_exp2(precisions[i] / (float)ONE), -limit, limit);
+            latents[i] = (int16_t)(int)(exact + (exact < 0 ? -0.5f : 0.5f));
         }
         take_latents(coder, records, row);
         take_primary(coder, records, row);
@@ -189,14 +196,20 @@ void run_base(Coder *coder, int frames, int16_t *records, const float *proposals
     note_levels(coder, records);
 }
 
+INLINE int centre_of(int mean_q8) { return (mean_q8 + ONE / 2) >> 8; }
+
+INLINE int table_around(int mean_q8, int log_scale_q8) {
+    int lean = mean_q8 - centre_of(mean_q8) * ONE;
+    return ((clamp(log_scale_q8, -4 * ONE, 5 * ONE) + 4 * ONE + 32) >> 6) * 5 + ((abs(lean) + 16) >> 5);
+}
+
 /* Code an integer as its distance from a predicted mean, the nearer side first. */
-INLINE int code_around(const Coder *coder, Range *range, int direction, int mean_q8, int log_scale_q8, int value) {
-    int centre = (mean_q8 + ONE / 2) >> 8, lean = mean_q8 - centre * ONE, side = lean < 0 ? -1 : 1;
-    int table = ((clamp(log_scale_q8, -4 * ONE, 5 * ONE) + 4 * ONE + 32) >> 6) * 5 + ((abs(lean) + 16) >> 5);
+INLINE int code_around(const Coder *coder, Range *range, int direction, int mean_q8, int table, int value) {
+    int centre = centre_of(mean_q8), side = mean_q8 < centre * ONE ? -1 : 1;
     int distance = direction == WRITE ? side * (value - centre) : 0;
-    uint32_t rank = (uint32_t)(distance > 0 ? 2 * distance - 1 : -2 * distance);
+    uint32_t rank = (uint32_t)(2 * abs(distance) - (distance > 0));
     rank = code_by_table(range, direction, coder->tables->latent_tables[table], rank);
-    return centre + side * (rank & 1 ? (int)(rank + 1) / 2 : -(int)(rank / 2));
+    return direction == WRITE ? value : centre + side * (int)((rank + 1) / 2) * (2 * (int)(rank & 1) - 1);
 }
 
 INLINE int within(Range *range, int value, int low, int high) {
@@ -209,7 +222,7 @@ INLINE void code_gain(Coder *coder, Range *range, int direction, int wanted) {
     if (*gain == UNKNOWN) {
         *gain = MIN_GAIN + (int)code_bits(range, direction, 10, (uint32_t)(wanted - MIN_GAIN));
     } else if (code_flag(range, direction, 49152, wanted != *gain)) {
-        int found = code_around(coder, range, direction, *gain * ONE, GAIN_CHANGE_SCALE_Q8, wanted);
+        int found = code_around(coder, range, direction, *gain * ONE, table_around(0, GAIN_CHANGE_SCALE_Q8), wanted);
         *gain = within(range, found, MIN_GAIN, MIN_GAIN + 1023);
     }
 }
@@ -233,22 +246,34 @@ INLINE int code_level(Coder *coder, Range *range, int direction, const int16_t *
     };
     int16_t prior[DENSE_BLOCK];
     dense(&coder->tables->layers[LEVEL_PRIOR], parts, 1, prior);
-    int level = code_around(coder, range, direction, before * ONE + prior[0], prior[1], record[R_LEVEL]);
+    int level = code_around(coder, range, direction, before * ONE + prior[0], table_around(prior[0], prior[1]), record[R_LEVEL]);
     return within(range, level, 1, MAX_LEVEL);
 }
 
-INLINE void code_latents(Coder *coder, Range *range, int direction, int16_t *latents, int row) {
+VECTORISED static void predict_latents(const Coder *coder, int row, int32_t *restrict means_q8, int32_t *restrict tables) {
     const int16_t *prior = coder->priors + row * 2 * LATENTS, *precisions = coder->precisions + row * LATENTS;
     for (int i = 0; i < LATENTS; i++) {
-        int mean_q8 = (int)((prior[i] * exp2_fixed(precisions[i], 16) + 32768) >> 16);
-        int found = code_around(coder, range, direction, mean_q8, prior[LATENTS + i] + precisions[i], latents[i]);
-        latents[i] = (int16_t)within(range, found, -MAX_LATENT, MAX_LATENT);
+        means_q8[i] = times_rounded(prior[i], exp2_fixed(precisions[i], 16), 16);
+        tables[i] = table_around(means_q8[i], prior[LATENTS + i] + precisions[i]);
     }
+}
+
+INLINE void code_latents(Coder *coder, Range *shared, int direction, int16_t *latents, int row) {
+    Range range = *shared; /* a local copy stays in registers */
+    int32_t means_q8[LATENTS], tables[LATENTS];
+    predict_latents(coder, row, means_q8, tables);
+    for (int i = 0; i < LATENTS; i++) {
+        int found = code_around(coder, &range, direction, means_q8[i], tables[i], latents[i]);
+        latents[i] = (int16_t)within(&range, found, -MAX_LATENT, MAX_LATENT);
+    }
+    *shared = range;
 }
 
 INLINE void code_base(Coder *coder, Range *range, int direction, int16_t *records) {
     bool gain_stated = false;
-    for (int row = 0; row < coder->frames * coder->channels; row++) {
+    /* A decoder's trunk waits until a row needs it, since two rows cost it no more than one. */
+    int rows = coder->frames * coder->channels, waiting = 0;
+    for (int row = 0; row < rows; row++) {
         int16_t *record = records + row * RECORD;
         int channel = row % coder->channels;
         bool paired = (channel | 1) < coder->channels, primary_sounds = channel % 2 && record[R_LEVEL - RECORD] > 0;
@@ -263,12 +288,15 @@ INLINE void code_base(Coder *coder, Range *range, int direction, int16_t *record
             record[R_ANGLE] = (int16_t)code_angle(coder, range, direction, channel / 2, record[R_ANGLE]);
             if (channel % 2) record[R_ANGLE - RECORD] = record[R_ANGLE];
         }
+        if (direction == READ && sounds && waiting >= (is_coupled(record, channel) ? 1 : coder->channels))
+            run_trunk(coder, row - waiting, waiting), waiting = 0;
         if (sounds) record[R_LEVEL] = (int16_t)code_level(coder, range, direction, records, row);
         if (direction == READ) run_precision(coder, records, row, 1), take_primary(coder, records, row);
         if (direction == READ && sounds) run_prior(coder, row, 1);
         if (sounds) code_latents(coder, range, direction, record + R_LATENTS, row);
-        if (direction == READ) take_latents(coder, records, row), run_trunk(coder, row, 1);
+        if (direction == READ) take_latents(coder, records, row), waiting++;
     }
+    if (waiting) run_trunk(coder, rows - waiting, waiting);
 }
 
 /* After `run_base` on the same records. */

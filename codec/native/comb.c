@@ -2,9 +2,9 @@
  * harmonics, at no cost in bits. The pitch is a soft choice, so that a last-bit difference changes little. */
 #include "floats.h"
 
-enum { LAGS = 144, REACH = 5, FADE_FROM = 30, FADE_BINS = 20 };
+enum { LAGS = 144, REACH = 5, FADE_FROM = 30, FADE_BINS = 20, BINS_A_PASS = 8 };
 
-static float probes[PITCH_BINS][LAGS], teeth[LAGS][COMB_BINS];
+static _Alignas(CACHE_LINE) float probes[PITCH_BINS][LAGS], teeth[LAGS][COMB_BINS];
 
 void comb_init(void) {
     for (int lag = 0; lag < LAGS; lag++)
@@ -16,21 +16,28 @@ void comb_init(void) {
         }
 }
 
-VECTORISED void comb(const float *magnitudes, int bins, float *restrict noise) {
-    float roots[PITCH_BINS], fits[LAGS] = {0}, weights[LAGS], shape[COMB_BINS] = {0}, total = 0, fit = 0;
-    for (int bin = 0; bin < PITCH_BINS; bin++) roots[bin] = sqrtf(magnitudes[bin]);
+/* Each bin's root against the mean of those within REACH. */
+INLINE void find_pattern(const float *magnitudes, float *restrict pattern) {
+    float roots[PITCH_BINS + 2 * REACH] = {0};
+    for (int bin = 0; bin < PITCH_BINS; bin++) roots[REACH + bin] = sqrtf(magnitudes[bin]);
     for (int bin = 0; bin < PITCH_BINS; bin++) {
-        int low = bin < REACH ? 0 : bin - REACH, end = smaller(bin + REACH + 1, PITCH_BINS);
         float sum = 0;
-        for (int near = low; near < end; near++) sum += roots[near];
-        float pattern = roots[bin] / (sum / (float)(end - low) + 1e-9f) - 1;
-        for (int lag = 0; lag < LAGS; lag++) fits[lag] += pattern * probes[bin][lag];
+        for (int near = 0; near <= 2 * REACH; near++) sum += roots[bin + near];
+        int count = smaller(bin, REACH) + 1 + smaller(PITCH_BINS - 1 - bin, REACH);
+        pattern[bin] = roots[REACH + bin] / (sum / (float)count + 1e-9f) - 1;
     }
-    int strong = 0;
-    for (int lag = 0; lag < LAGS; lag++) strong |= fits[lag] > 0.2f;
-    if (!strong) return;
-    float best = 0;
-    for (int lag = 0; lag < LAGS; lag++) best = fits[lag] > best ? fits[lag] : best;
+}
+
+VECTORISED void comb(const float *magnitudes, int bins, float *restrict noise) {
+    float pattern[PITCH_BINS], fits[LAGS] = {0}, weights[LAGS], shape[COMB_BINS] = {0}, total = 0, fit = 0;
+    find_pattern(magnitudes, pattern);
+    for (int first = 0; first < PITCH_BINS; first += BINS_A_PASS)
+        for (int lag = 0; lag < LAGS; lag++)
+            for (int bin = 0; bin < BINS_A_PASS; bin++) fits[lag] += pattern[first + bin] * probes[first + bin][lag];
+    int best_q20 = 0; /* a maximum of floats does not vectorise */
+    for (int lag = 0; lag < LAGS; lag++) best_q20 = -smaller(-best_q20, -(int)(bound(fits[lag], 0, 99) * 0x1p20f));
+    float best = (float)best_q20 / 0x1p20f;
+    if (best <= 0.2f) return;
     for (int lag = 0; lag < LAGS; lag++) weights[lag] = quick_exp2(60 * 1.44269504f * (fits[lag] - best));
     for (int lag = 0; lag < LAGS; lag++) {
         if (weights[lag] < 1e-5f) continue;

@@ -5,7 +5,7 @@
 #include "floats.h"
 #include "range_coder.h"
 
-enum { MIN_SCALE = 256, MAX_CONTEXT = 1023, ROOM = MAX_BINS + 8 }; /* scales are Q12 */
+enum { MIN_SCALE = 256, MAX_CONTEXT = 1023 }; /* scales are Q12 */
 
 /* Eight tables an octave: a float's exponent and top three bits. Scales that would round are clamped. */
 INLINE int table_for(int32_t scale) {
@@ -20,14 +20,13 @@ INLINE int32_t between(int32_t low, int32_t high, int fraction_q8) { return low 
 /* Sum all of each bin's scale but the term for the bins just under it, whose weight goes to `lower`. */
 VECTORISED static void predict_scales(const int16_t *head, const BinHistory *history, const int32_t *primary,
                                       int bins, int32_t *restrict scales, int32_t *restrict lower) {
-    int32_t fine[FINE], weights[CONTEXTS * MIX];
-    for (int band = 0; band <= fine_bands.below[bins - 1] + 1; band++)
-        fine[band] = (int32_t)exp2_fixed(clamp(head[T_SCALE + band], -10 * 256, 8 * 256), 12);
-    for (int i = 0; i < CONTEXTS * MIX; i++)
-        weights[i] = (int32_t)exp2_fixed(clamp(head[T_WEIGHTS + i], -12 * 256, 256), 12);
-    for (int bin = 0; bin < bins; bin++) {
-        const int32_t *ends = fine + fine_bands.below[bin];
-        scales[bin] = MIN_SCALE + between(ends[0], ends[1], fine_bands.fraction_q8[bin]);
+    int32_t fine[FINE + LANES], weights[CONTEXTS * MIX];
+    for (int band = 0; band < FINE; band++) fine[band] = exp2_fixed(clamp(head[T_SCALE + band], -10 * 256, 8 * 256), 12);
+    for (int i = 0; i < CONTEXTS * MIX; i++) weights[i] = exp2_fixed(clamp(head[T_WEIGHTS + i], -12 * 256, 256), 12);
+    for (int first = 0; first < bins; first += LANES) {
+        int32_t low[LANES], high[LANES];
+        pick_below(&fine_bands, fine, first, low), pick_below(&fine_bands, fine + 1, first, high);
+        EACH_LANE scales[first + lane] = MIN_SCALE + between(low[lane], high[lane], fine_bands.fraction_q8[first + lane]);
     }
     const int32_t *last = history->last + 1;
     for (int band = 0; mix_bands.centres[band] < bins; band++) {
@@ -51,14 +50,14 @@ VECTORISED static void remember(BinHistory *restrict history, const int32_t *res
 }
 
 INLINE void spread_steps(const int16_t *head, int bins, float *steps) {
-    float bands[STEP];
+    float bands[STEP + LANES];
     for (int band = 0; band < STEP; band++) bands[band] = quick_exp2(bound(head[T_STEP + band] / 256.0f, -16, 10));
     spread(&step_bands, bands, bins, steps);
 }
 
 VECTORISED static void quantise(const int16_t *head, int level, const float *restrict exact, int bins,
                                 int32_t *restrict values) {
-    float steps[ROOM], thresholds[ROOM], bands[MIX], per_unit = 1 / level_unit(level);
+    float steps[MAX_BINS], thresholds[MAX_BINS], bands[MIX + LANES], per_unit = 1 / level_unit(level);
     spread_steps(head, bins, steps);
     for (int band = 0; band < MIX; band++) bands[band] = 0.5f + 0.5f * sigmoid(head[T_DEAD_ZONE + band] / 256.0f - 1);
     spread(&mix_bands, bands, bins, thresholds);
@@ -144,7 +143,8 @@ INLINE float noise_sign(uint32_t seed, int bin) {
 
 VECTORISED static void restore_row(const int16_t *head, const float *controls, const int32_t *values,
                                    const int32_t *scales, int bins, float unit, uint32_t seed, float *restrict out) {
-    float fine[FINE], mixes[4 * MIX], steps[ROOM], fill[ROOM], spreads[4][ROOM], coded[MAX_BINS + 2];
+    float fine[FINE + LANES], mixes[4 * MIX + LANES];
+    float steps[MAX_BINS], fill[MAX_BINS], spreads[4][MAX_BINS], coded[MAX_BINS + 2];
     spread(&step_bands, controls + D_NOISE, MAX_BINS, fill);
     for (int band = 0; band < FINE - 1; band++) fine[band] = fill[fine_bands.centres[band]];
     int top = fine_bands.centres[FINE - 1], under = step_bands.centres[STEP - 2];
@@ -180,7 +180,7 @@ VECTORISED static void restore_row(const int16_t *head, const float *controls, c
 
 /* Without detail, every bin is noise at the level of the frames, and the slices are pulled firmly. */
 static void imagine_row(float *controls, int bins, float unit, uint32_t seed, float *out) {
-    float fine[FINE], fill[ROOM];
+    float fine[FINE + LANES], fill[MAX_BINS];
     for (int band = 0; band < FINE; band++) fine[band] = quick_exp2(bound(controls[D_FRAMES + band] + untilt_log2[band], -20, 10));
     spread(&fine_bands, fine, bins, fill);
     for (int bin = 0; bin < bins; bin++) out[bin] = fill[bin] * noise_sign(seed, bin) * unit;

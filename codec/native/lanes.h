@@ -2,15 +2,8 @@
  * loop that compilers vectorise. No lane affects another. */
 #include "floats.h"
 
-enum { LANES = 8 };
 typedef float Vector[LANES];
 typedef struct { Vector re, im; } Lanes;
-
-#if defined(__clang__) || !defined(__GNUC__)
-#define EACH_LANE for (int lane = 0; lane < LANES; lane++)
-#else
-#define EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)
-#endif
 
 INLINE Complex add(Complex a, Complex b) { return (Complex){a.re + b.re, a.im + b.im}; }
 INLINE Complex sub(Complex a, Complex b) { return (Complex){a.re - b.re, a.im - b.im}; }

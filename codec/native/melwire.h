@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     MAX_BINS = 800, MAX_SLICE_BINS = 201, MAX_HOP = 3840, MAX_CHANNELS = 8, MAX_FRAMES = 50,
@@ -48,21 +49,44 @@ enum {
 #define INLINE static inline __attribute__((always_inline))
 #endif
 
+enum { LANES = 8 }; /* of a vector */
+#if defined(__clang__) || !defined(__GNUC__)
+#define EACH_LANE for (int lane = 0; lane < LANES; lane++)
+#else
+#define EACH_LANE _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES; lane++)
+#endif
+
 INLINE int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
 INLINE int smaller(int a, int b) { return a < b ? a : b; }
+
+enum { CACHE_LINE = 64 }; /* a vector that straddles two takes twice as long to load */
+INLINE void *line_after(void *address) { return (char *)address + CACHE_LINE - (uintptr_t)address % CACHE_LINE; }
 
 /* bands.c */
 typedef struct {
     int count, centres[FINE];
     float pool_gains[FINE];
     uint8_t below[MAX_BINS]; /* the band whose centre is at or under each bin */
+    int32_t past_first[MAX_BINS]; /* that, less the band of the first bin of its vector */
     int fraction_q8[MAX_BINS]; /* and how far the bin is towards the next centre */
     float fraction[MAX_BINS];
 } Bands;
 extern Bands fine_bands, step_bands, mix_bands, slice_bands;
 extern float level_weights[FINE], untilt_log2[FINE];
 void bands_init(void);
+/* Bins are spread a vector at a time, so `values` needs room for LANES more than it has, and `out` for whole vectors. */
 void spread(const Bands *, const float *values, int bins, float *out);
+
+/* Copy, for LANES bins from `first`, the 32-bit value of the band at or under each. */
+INLINE void pick_below(const Bands *bands, const void *values, int first, void *out) {
+    const char *from = (const char *)values + (ptrdiff_t)bands->below[first] * 4;
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__)
+    typedef int32_t Words __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+    *(Words *)out = __builtin_shuffle(*(const Words *)from, *(const Words *)(bands->past_first + first));
+#else
+    EACH_LANE memcpy((char *)out + 4 * lane, from + 4 * bands->past_first[first + lane], 4);
+#endif
+}
 
 /* comb.c */
 enum { PITCH_BINS = 56, COMB_BINS = 192 };
@@ -72,10 +96,10 @@ void comb(const float *magnitudes, int bins, float *noise);
 /* dense.c */
 enum { DENSE_BLOCK = 32, MAX_LAYER_INPUTS = TRUNK_INPUTS + WIDTH };
 #define PADDED(outputs) (((outputs) + DENSE_BLOCK - 1) / DENSE_BLOCK * DENSE_BLOCK)
-typedef struct { int inputs, outputs; int16_t *weights; int32_t *biases; } Layer;
+typedef struct { int inputs, outputs; int16_t *weights; int32_t *biases, *steps; } Layer; /* `biases` owns the memory */
 typedef struct { const int16_t *values; int width, stride; } Part; /* some columns of a layer's input */
 extern bool dense_portable;
-bool layer_init(Layer *, int inputs, int outputs, const int16_t *weights, const int32_t *biases);
+bool layer_init(Layer *, int inputs, int outputs, const int8_t *weights, const int32_t *steps, const int32_t *biases);
 void dense(const Layer *, const Part *parts, int rows, int16_t *out);
 
 enum { PRECISION, LEVEL_PRIOR, PRIOR_HIDDEN, PRIOR_HEAD, ENTRY, MIX_0, OUT_0, MIX_1, OUT_1, HEAD, LAYERS };
@@ -108,9 +132,9 @@ struct Range;
 /* base.c */
 void fixed_point_init(void);
 extern int32_t exp2_table[256];
-/* The result must be under 2^33. */
-INLINE int64_t exp2_fixed(int exponent_q8, int fraction_bits) {
-    return (int64_t)exp2_table[exponent_q8 & 255] << 16 >> (32 - fraction_bits - (exponent_q8 >> 8));
+/* The result must be from 1 to 2^30. */
+INLINE int32_t exp2_fixed(int exponent_q8, int fraction_bits) {
+    return exp2_table[exponent_q8 & 255] << 14 >> (30 - fraction_bits - (exponent_q8 >> 8));
 }
 Coder *coder_new(const Tables *, int channels, int bins, int max_frames);
 void coder_reset(Coder *);

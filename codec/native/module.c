@@ -64,7 +64,7 @@ static bool valid_tables(const uint32_t *tables, Py_ssize_t count, int size) {
 
 static void free_tables(PyObject *capsule) {
     Tables *tables = PyCapsule_GetPointer(capsule, "tables");
-    for (int i = 0; i < LAYERS; i++) free(tables->layers[i].weights), free(tables->layers[i].biases);
+    for (int i = 0; i < LAYERS; i++) free(tables->layers[i].biases);
     free(tables);
 }
 
@@ -79,19 +79,22 @@ FUNCTION(new_tables) {
         {TRUNK_INPUTS, WIDTH}, {2 * WIDTH, WIDTH}, {WIDTH, WIDTH}, {2 * WIDTH, WIDTH}, {WIDTH, WIDTH},
         {WIDTH + OWN_INPUTS, TRUNK_OUTPUTS},
     };
-    PyObject *a, *b, *c;
-    PARSE("OOO", &a, &b, &c);
+    PyObject *a, *b, *c, *d;
+    PARSE("OOOO", &a, &b, &c, &d);
     int weight_count = 0, bias_count = 0;
     for (int i = 0; i < LAYERS; i++) weight_count += shapes[i][0] * shapes[i][1], bias_count += shapes[i][1];
     Tables *tables = calloc(1, sizeof *tables);
     PyObject *capsule = tables ? PyCapsule_New(tables, "tables", free_tables) : PyErr_NoMemory();
     if (!capsule) return NULL;
-    const int16_t *weights = IN(int16_t, a, weight_count);
-    const int32_t *biases = IN(int32_t, b, bias_count);
-    const uint32_t *frequencies = IN(uint32_t, c, (LATENT_TABLES + BIN_TABLES) * TABLE_SIZE);
+    const int8_t *weights = IN(int8_t, a, weight_count);
+    const int32_t *steps = IN(int32_t, b, bias_count), *biases = IN(int32_t, c, bias_count);
+    const uint32_t *frequencies = IN(uint32_t, d, (LATENT_TABLES + BIN_TABLES) * TABLE_SIZE);
     bool good = !borrowed.failed && valid_tables(frequencies, LATENT_TABLES + BIN_TABLES, TABLE_SIZE);
-    for (int i = 0; good && i < LAYERS; weights += shapes[i][0] * shapes[i][1], biases += shapes[i++][1])
-        if (!(good = layer_init(&tables->layers[i], shapes[i][0], shapes[i][1], weights, biases))) PyErr_NoMemory();
+    for (int i = 0; good && i < LAYERS; i++) {
+        int inputs = shapes[i][0], outputs = shapes[i][1];
+        if (!(good = layer_init(&tables->layers[i], inputs, outputs, weights, steps, biases))) PyErr_NoMemory();
+        weights += inputs * outputs, steps += outputs, biases += outputs;
+    }
     if (good) {
         memcpy(tables->latent_tables, frequencies, sizeof tables->latent_tables);
         memcpy(tables->bin_tables, frequencies + LATENT_TABLES * TABLE_SIZE, sizeof tables->bin_tables);

@@ -43,23 +43,23 @@ static double side_power(const double *covariance, int angle) {
     return s * s * covariance[0] + c * c * covariance[1] - 2 * s * c * covariance[2];
 }
 
-enum { LANES = 32 };
+enum { SUMS = 32 };
 
 INLINE void sum_products(const float *a, const float *b, int count, float *restrict sums) {
-    for (; count >= LANES; count -= LANES, a += LANES, b += LANES)
-        for (int lane = 0; lane < LANES; lane++) sums[lane] += a[lane] * b[lane];
+    for (; count >= SUMS; count -= SUMS, a += SUMS, b += SUMS)
+        for (int lane = 0; lane < SUMS; lane++) sums[lane] += a[lane] * b[lane];
     for (int lane = 0; lane < count; lane++) sums[lane] += a[lane] * b[lane];
 }
 
 /* Return the angle for this block, with JUMP if it is the first after silence. */
 VECTORISED static int follow_angle(Transform *t, int pair, const float *left, const float *right) {
-    float *restrict l = t->work, *restrict r = l + t->hop, sums[3][LANES] = {{0}};
+    float *restrict l = t->work, *restrict r = l + t->hop, sums[3][SUMS] = {{0}};
     for (int i = 1; i < t->hop; i++) l[i] = left[i] - 0.9f * left[i - 1]; /* so that bass does not decide */
     for (int i = 1; i < t->hop; i++) r[i] = right[i] - 0.9f * right[i - 1];
     sum_products(l + 1, l + 1, t->hop - 1, sums[0]), sum_products(r + 1, r + 1, t->hop - 1, sums[1]);
     sum_products(l + 1, r + 1, t->hop - 1, sums[2]);
     double *covariance = t->covariances[pair], now[3] = {0};
-    for (int i = 0; i < 3 * LANES; i++) now[i / LANES] += sums[i / LANES][i % LANES];
+    for (int i = 0; i < 3 * SUMS; i++) now[i / SUMS] += sums[i / SUMS][i % SUMS];
     bool fresh = covariance[0] + covariance[1] == 0;
     double amplitude = sqrt(now[0] + now[1]);
     for (int i = 0; i < 3; i++) covariance[i] = amplitude ? COVARIANCE_DECAY * covariance[i] + now[i] / amplitude : 0;

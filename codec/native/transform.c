@@ -34,7 +34,7 @@ typedef struct { void *memory; FftBuffers fft; Vector *samples, *changes, *bands
 static Work work_new(const Transform *t) {
     void *memory = malloc((6 * t->hop + FEATURES + 2) * sizeof(Vector));
     if (!memory) return (Work){NULL};
-    Vector *first = (Vector *)((char *)memory + sizeof(Vector) - (uintptr_t)memory % sizeof(Vector));
+    Vector *first = line_after(memory);
     FftBuffers buffers = {(Lanes *)first, (Lanes *)(first + t->hop)};
     return (Work){memory, buffers, first + 2 * t->hop, first + 4 * t->hop, first + 6 * t->hop};
 }

@@ -82,18 +82,16 @@ class Channel:
 class Parser:
     def __init__(self, channels, bins):
         folder = find_pack(None)
-        weights, biases = (
-            np.fromfile(folder / "weights.bin", "<i2"),
-            np.fromfile(folder / "biases.bin", "<i4"),
-        )
+        weights = np.fromfile(folder / "weights.bin", "i1").astype(int)
+        steps, biases = (np.fromfile(folder / name, "<i4") for name in ("steps.bin", "biases.bin"))
         self.tables = np.fromfile(folder / "tables.bin", "<u4").reshape(-1, 27)
         self.layers = {}
         for name, (outputs, inputs) in SHAPES.items():
             self.layers[name] = (
-                weights[: outputs * inputs].reshape(outputs, inputs).astype(int),
+                weights[: outputs * inputs].reshape(outputs, inputs) * steps[:outputs, None],
                 biases[:outputs],
             )
-            weights, biases = weights[outputs * inputs :], biases[outputs:]
+            weights, steps, biases = weights[outputs * inputs :], steps[outputs:], biases[outputs:]
         self.channels, self.bins, self.gain, self.angles = (
             [Channel(bins) for _ in range(channels)],
             bins,

@@ -24,10 +24,10 @@ def tilt(hz):
 
 
 def log_steps(decoder_inputs):
-    weights = np.fromfile(find_pack(None) / "weights.bin", "<i2")[-308 * 304 :].reshape(308, 304).astype(int)
-    biases = np.fromfile(find_pack(None) / "biases.bin", "<i4")[-308:]
+    weights = np.fromfile(find_pack(None) / "weights.bin", "i1")[-308 * 304 :].reshape(308, 304).astype(int)
+    steps, biases = (np.fromfile(find_pack(None) / name, "<i4")[-308:] for name in ("steps.bin", "biases.bin"))
     x = np.roll(np.round(256 * decoder_inputs).astype(int), 192)
-    return (weights @ x + biases + 2048 >> 12)[193:230] / 256
+    return (steps * (weights @ x) + biases + 2048 >> 12)[193:230] / 256
 
 
 def signs(frame, channel, bins):
