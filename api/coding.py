@@ -146,7 +146,8 @@ class Decoder:
         self._warned = len(self._file.damage)
         if not parts:
             return self._nothing()
-        self._empty = parts[0][:0].copy()
+        if self._empty is None:
+            self._empty = parts[0][:0].copy()
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _nothing(self) -> NDArray[Any]:

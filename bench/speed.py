@@ -19,7 +19,6 @@ import soundfile
 
 import melwire
 from melwire.cli.demo import CLIP
-from melwire.codec.packets import EncoderSettings
 from melwire.training.synthetic import render
 
 MELWIRE = [sys.executable, "-m", "melwire"]
@@ -104,15 +103,22 @@ def resident_mb():
 
 
 def many_streams(speech):
-    model = melwire.load_model()
-    encoder = model.packet_encoder(16_000, 1, EncoderSettings(12, packet_ms=100))
-    packets = encoder.push(np.resize(speech, (20 * 16_000, 1)))
-    model.packet_decoder(encoder.info).push(packets[0])
-    before_mb, decoders = resident_mb(), [model.packet_decoder(encoder.info) for _ in range(STREAMS)]
+    def packets(number):
+        encoder, excerpt = melwire.Encoder(16_000, bitrate=12, packet_ms=100), np.roll(speech, 7919 * number)
+        return list(map(encoder.push, np.resize(excerpt, (10 * STREAM_S + 1, 1600))))
+
+    first, *rest = zip(*map(packets, range(STREAMS)), strict=True)
+    melwire.Decoder().push(first[0])
+    before_mb, decoders = resident_mb(), [melwire.Decoder() for _ in range(STREAMS)]
+
+    def step(arrived):
+        for decoder, data in zip(decoders, arrived, strict=True):
+            decoder.push(data)
+
+    step(first)
     started_s = time.process_time()
-    for step in range(10 * STREAM_S):
-        for number, decoder in enumerate(decoders):
-            decoder.push(packets[number % 15 * 10 + step])
+    for arrived in rest:
+        step(arrived)
     share, each_mb = (time.process_time() - started_s) / STREAM_S, (resident_mb() - before_mb) / STREAMS
     print(f"{STREAMS} streams of 100 ms packets decode on {share:.0%} of a core, in {each_mb:.2f} MB each")
 

@@ -18,7 +18,13 @@ def write_encoder_inputs(
 
 # Returns the payload's size, or -1 if `out` is too small. Without proposals, the records' latents are kept.
 def encode(
-    coder: Coder, frames: int, records: _Array, proposals: _Array | None, bins: _Array | None, out: _Array, /
+    coder: Coder,
+    frames: int,
+    records: _Array,
+    proposals: _Array | None,
+    bins: _Array | None,
+    out: _Array | memoryview,
+    /,
 ) -> int: ...
 
 # Returns whether detail was decoded and the base layer's bytes, or None if the payload is impossible.
@@ -35,7 +41,7 @@ def restore_bins(
 # The last packet's quantised bins and their Q12 scales, as int32.
 def bin_symbols(coder: Coder, /) -> tuple[bytes, bytes]: ...
 
-# `blocks` starts with the last packet's last block. Returns how many samples were not finite.
+# `blocks` keeps each packet's last block for the next. Returns how many samples were not finite.
 def analyse(
     t: Transform,
     frames: int,

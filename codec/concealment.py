@@ -1,9 +1,12 @@
 """Bins for frames that were lost: the last spectrum with fresh signs, fading to silence."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import geometry as g
 from .geometry import Floats
@@ -23,36 +26,44 @@ def _from_bands() -> Floats:
 
 
 class Concealer:
-    def __init__(self, channels: int, bins: int, predict_gains: PredictGains) -> None:
-        self._predict_gains = predict_gains
-        self._history = np.zeros((HISTORY_FRAMES, channels, g.LATENTS + 1), np.float32)
-        self._last_bins = np.zeros((2, channels, bins), np.float32)
+    def __init__(self, channels: int, bins: int, packet_frames: int, predict_gains: PredictGains) -> None:
+        self._channels, self._bins, self._predict_gains = channels, bins, predict_gains
+        self._recent: deque[tuple[bytes, bytes, bytes]] = deque(maxlen=-(-HISTORY_FRAMES // packet_frames))
         self._magnitudes: Floats | None = None
         self._restarts = True
 
-    def follow(self, records: Records, latents: Floats, bins: Floats) -> None:
-        """Take note of a packet that arrived."""
-        frames, kept = len(records), min(len(records), HISTORY_FRAMES)
+    def follow(self, records: Records, decoder_inputs: Floats, bins: Floats) -> None:
+        """Take note of a packet that arrived. Losses are rare, so it is only copied."""
         if self._restarts:  # so that a seek, which reads only so far back, conceals as a full decode does
-            self._history[:, :, :-1], self._history[:, :, -1] = latents[0], records[0, :, g.LEVEL]
-            self._last_bins[1], self._restarts = bins[0], False
-        self._history[:-kept] = self._history[kept:]
-        self._history[-kept:, :, :-1] = latents[frames - kept : frames]
-        self._history[-kept:, :, -1] = records[-kept:, :, g.LEVEL]
-        self._last_bins[0] = bins[frames - 2] if frames > 1 else self._last_bins[1]
-        self._last_bins[1], self._magnitudes = bins[frames - 1], None
+            self._recent.clear()
+        end, self._restarts, self._magnitudes = len(records), False, None
+        kept, last_two = slice(max(0, end - HISTORY_FRAMES), end), slice(max(0, end - 2), end)
+        self._recent.append(
+            (records[kept].tobytes(), decoder_inputs[kept].tobytes(), bins[last_two].tobytes())
+        )
+
+    def _last(self, part: int, kind: type[np.generic], width: int, frames: int) -> NDArray[Any]:
+        """Return the last frames of one part of the recent packets; the oldest stands for any before it."""
+        found = np.frombuffer(b"".join(packet[part] for packet in self._recent), kind)
+        found = found.reshape(-1, self._channels, width)
+        return found[np.arange(len(found) - frames, len(found)).clip(min=0)]
 
     def bins(self, into_gap: g.Ints, seed: int) -> Floats:
         """Return (frame, channel, bin) for the frames that are `into_gap`, an index of FADE each."""
+        if not self._recent:
+            return np.zeros((len(into_gap), self._channels, self._bins), np.float32)
         if self._magnitudes is None:
+            levels = self._last(0, np.int16, g.RECORD, HISTORY_FRAMES)[:, :, g.LEVEL, None]
+            latents = self._last(1, np.float32, g.DECODER_INPUTS, HISTORY_FRAMES)[:, :, : g.LATENTS]
+            histories = np.concatenate([latents, levels], 2).swapaxes(0, 1)
             # Two frames together steady a tone, whose MDCT magnitude swings with its phase.
-            last = np.sqrt(np.mean(self._last_bins**2, 0))
-            self._magnitudes = np.stack([self._go_on(*channel) for channel in enumerate(last)], 1)
+            lasts = np.sqrt(np.mean(self._last(2, np.float32, self._bins, 2) ** 2, 0))
+            self._magnitudes = np.stack(list(map(self._go_on, histories, lasts)), 1)
         magnitudes, self._restarts = self._magnitudes[into_gap], True
         return np.where(np.random.default_rng(seed).random(magnitudes.shape) < 0.5, magnitudes, -magnitudes)
 
-    def _go_on(self, channel: int, last: Floats) -> Floats:
-        gains = self._predict_gains(self._history[:, channel]) if last.any() else None
+    def _go_on(self, history: Floats, last: Floats) -> Floats:
+        gains = self._predict_gains(history) if last.any() else None
         if gains is None:
             return FADE[:, None] * last
         # Whatever a pack's network says, the gap ends in silence.

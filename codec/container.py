@@ -28,6 +28,8 @@ LEAD_IN_FLAG, INDEPENDENT_FLAG = 0x40, 0x80
 
 
 def varint(value: int) -> bytes:
+    if value <= 127:
+        return bytes((value,))
     out = bytearray()
     while value > 127:
         out.append(value & 127 | 128)
@@ -56,7 +58,9 @@ class Cursor:
     def varint(self) -> int:
         value = 0
         for shift in range(0, 42, 7):
-            (byte,) = self.take(1)
+            if self.at >= len(self.data):
+                raise Truncated("the data ends early")
+            byte, self.at = self.data[self.at], self.at + 1
             value |= (byte & 127) << shift
             if byte < 128:
                 return value

@@ -42,7 +42,9 @@ class MdctDecoder:
         self._lost_frames = len(FADE)
         self._last_record = np.zeros((1, self.info.channels, g.RECORD), np.int16)
         self._last_frame = np.full((1, self.info.channels, g.FINE), SILENCE_DB, np.float32)
-        self._concealer = Concealer(self.info.channels, self._bins, self._networks.gap_gains)
+        self._concealer = Concealer(
+            self.info.channels, self._bins, self.info.packet_frames, self._networks.gap_gains
+        )
 
     def push(self, packet: Packet) -> Decoded:
         info = self.info
@@ -68,7 +70,7 @@ class MdctDecoder:
                 _kernel.restore_bins(
                     self._coder, records, controls, has_detail, packet.index * info.packet_frames, bins
                 )
-                self._concealer.follow(records, self._network.inputs[:, :, : g.LATENTS], bins)
+                self._concealer.follow(records, self._network.inputs, bins)
                 audio = self._trim(self._synthesiser.push(records, controls), packet.tail_samples)
         _kernel.commit(self._coder)
         self.next_index += 1

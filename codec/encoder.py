@@ -31,7 +31,7 @@ class MdctEncoder:
         self._coder = _kernel.new_coder(
             networks.tables, info.channels, self._analyser.bins.shape[2], info.packet_frames
         )
-        self._payload = np.empty(info.max_packet_bytes, np.uint8)
+        self._payload = np.empty(info.max_packet_bytes, np.uint8).data
         self._pending = np.zeros((info.packet_samples, info.channels), np.float32)
         self._filled = self._index = self._until_sync = 0
         self._sync_wanted, self._heard, self._ended = True, False, False
@@ -49,11 +49,11 @@ class MdctEncoder:
 
     def push(self, audio: Floats) -> list[Packet]:
         self._check_open()
-        packets, size = [], self.info.packet_samples
-        while len(audio):
-            taken = min(len(audio), size - self._filled)
-            self._pending[self._filled : self._filled + taken] = audio[:taken]
-            audio, self._filled, self._heard = audio[taken:], self._filled + taken, True
+        packets, size, done = [], self.info.packet_samples, 0
+        while done < len(audio):
+            taken = min(len(audio) - done, size - self._filled)
+            self._pending[self._filled : self._filled + taken] = audio[done : done + taken]
+            done, self._filled, self._heard = done + taken, self._filled + taken, True
             if self._filled == size:
                 packets.append(self._encode(size))
         return packets
@@ -90,16 +90,17 @@ class MdctEncoder:
     def _encode(self, samples: int, tail_samples: int | None = None) -> Packet:
         info = self.info
         frames = info.frames_in(tail_samples)
-        self._pending[self._filled :] = 0
+        if self._filled < info.packet_samples:
+            self._pending[self._filled :] = 0
         self.replaced_samples += self._analyser.push(self._pending, frames)
         short_ending = tail_samples is not None and frames <= SHORT_ENDING_FRAMES
         starts_interval = self._sync_wanted or (self._until_sync <= 0 and not short_ending)
         if starts_interval:
             self._sync_wanted, self._until_sync = False, info.interval_packets
         sync = starts_interval or info.independent
-        overhead = packet_overhead_bytes(info, self.bitrate) + starts_interval * interval_overhead_bytes(
-            info, self._index
-        )
+        overhead = packet_overhead_bytes(info, self.bitrate)
+        if starts_interval:
+            overhead += interval_overhead_bytes(info, self._index)
         packet = Packet(self._index, self._code(frames, samples, sync, overhead), sync, tail_samples)
         self._index += 1
         self._until_sync -= 1
@@ -108,15 +109,14 @@ class MdctEncoder:
 
     def _code(self, frames: int, samples: int, sync: bool, overhead_bytes: int) -> bytes:
         records, coder = self._analyser.records, self._coder
-        levels = records[:frames, :, g.LEVEL].copy()
+        levels = self._analyser.levels(frames)
         bins = None if self.base_only else self._analyser.bins
         if sync:
             _kernel.reset(coder)
         gain: int | None = self._rate.plan(levels, samples, overhead_bytes)
         proposed_at, size = None, 0
         while gain is not None:
-            records[:frames, :, g.LEVEL] = levels * (levels >= (MUTE_QUALITY - gain) / g.QUALITY_PER_LEVEL)
-            records[:, :, g.GAIN] = gain
+            self._analyser.set_gain(gain, levels, (MUTE_QUALITY - gain) / g.QUALITY_PER_LEVEL)
             # Only at a sync point can the network's state be had again.
             if proposed_at is None or (sync and abs(gain - proposed_at) > _NEW_PROPOSALS_GAIN):
                 if sync:

@@ -5,6 +5,7 @@ audio up to sample (i + 1) * packet_samples, and decodes to the stretch one bloc
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
@@ -49,12 +50,12 @@ class StreamInfo:
         if not 1 <= self.packet_frames <= MAX_PACKET_FRAMES:
             raise InputError(f"a packet of {self.packet_ms} ms is not supported; choose 20 to 1000 ms")
 
-    @property
+    @cached_property
     def frame_samples(self) -> int:
         """20 ms, rounded down to an even number of samples."""
         return self.sample_rate // (2 * FRAMES_PER_S) * 2
 
-    @property
+    @cached_property
     def packet_samples(self) -> int:
         return self.packet_frames * self.frame_samples
 
@@ -62,11 +63,11 @@ class StreamInfo:
     def packet_ms(self) -> int:
         return self.packet_frames * FRAME_MS
 
-    @property
+    @cached_property
     def max_packet_bytes(self) -> int:
         return self.packet_frames * self.channels * MAX_FRAME_BYTES
 
-    @property
+    @cached_property
     def interval_packets(self) -> int:
         """How many packets the usual sync interval, of at most a second, holds."""
         return FRAMES_PER_S // self.packet_frames

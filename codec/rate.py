@@ -1,9 +1,9 @@
-"""Rate control in one pass. It steers only the gain: a steady gain sounds best, so it moves slowly."""
+"""Rate control in one pass. It steers only the gain: a steady gain sounds best, so it moves slowly.
+
+It is plain Python: for the few frames of a live packet, calling numpy costs more than the sums.
+"""
 
 import math
-
-import numpy as np
-from numpy.typing import NDArray
 
 from . import geometry as g
 from .container import interval_overhead_bytes, packet_overhead_bytes
@@ -19,20 +19,20 @@ _ENDING_BYTES = 16  # that a stream may yet need in order to end
 _LEVEL_MEMORY_S, _COST_MEMORY_S, _REPAY_S = 4.0, 3.0, 7.0
 _PLAN_EVERY_S = 0.07  # planning each 20 ms packet afresh would be a fifth of its cost
 _TRUSTED_S = 0.2  # of sound, before its cost says more than the typical cost does
-_LEVELS = np.arange(g.MAX_LEVEL + 1)
+_FORGOTTEN_FRAMES = 1e-6
+
+Histogram = dict[int, float]  # sounding frames by level
 
 
-def _typical_frame_bytes() -> NDArray[np.float64]:
-    """Return a frame's bytes by quality, from MIN_GAIN up; the controller learns a factor on it."""
-    quality = np.arange(g.MIN_GAIN, g.MAX_GAIN + g.QUALITY_PER_LEVEL * g.MAX_LEVEL + 1)
-    typical = 1 + 105 * np.log1p(np.exp2((quality.clip(0, g.MAX_QUALITY) - 195) / 26))
-    return np.where(quality < MUTE_QUALITY, 0.01, typical)
+def _typical_frame_bytes(quality: int) -> float:
+    """The controller learns a factor on this."""
+    if quality < MUTE_QUALITY:
+        return 0.01
+    return 1 + 105 * math.log1p(math.exp2((min(max(quality, 0), g.MAX_QUALITY) - 195) / 26))
 
 
-# Dealt into rows, so that the levels at one gain lie side by side.
-_TYPICAL_BYTES = [
-    _typical_frame_bytes()[phase :: g.QUALITY_PER_LEVEL].copy() for phase in range(g.QUALITY_PER_LEVEL)
-]
+_QUALITIES = range(g.MIN_GAIN, g.MAX_GAIN + g.QUALITY_PER_LEVEL * g.MAX_LEVEL + 1)
+_TYPICAL_BYTES = list(map(_typical_frame_bytes, _QUALITIES))
 
 
 def default_kbps(sample_rate: int, channels: int) -> float:
@@ -50,10 +50,11 @@ def check_kbps(kbps: float, channels: int) -> None:
         )
 
 
-def _typical_bytes(histogram: NDArray[np.float64], gain: int) -> float:
-    """`histogram` counts frames by level."""
-    first, phase = divmod(gain - g.MIN_GAIN, g.QUALITY_PER_LEVEL)
-    return float(histogram.dot(_TYPICAL_BYTES[phase][first : first + len(histogram)]))
+def _typical_bytes(histogram: Histogram, gain: int) -> float:
+    total, first = 0.0, gain - _QUALITIES.start
+    for level, frames in histogram.items():
+        total += frames * _TYPICAL_BYTES[first + g.QUALITY_PER_LEVEL * level]
+    return total
 
 
 class RateControl:
@@ -64,8 +65,8 @@ class RateControl:
     ) -> None:
         self.kbps, self._quality, self._channels = kbps, quality, info.channels
         self._rate_hz, self._frame_s = info.sample_rate, info.frame_samples / info.sample_rate
-        self._recent = np.zeros(len(_LEVELS))  # sounding frames by level, fading with age
-        self._packet = np.zeros(len(_LEVELS))
+        self._recent: Histogram = {}  # fading with age
+        self._packet: Histogram = {}
         # Their ratio is how dear this sound is. It starts at 1, so that one short packet cannot mislead it.
         self._spent_bytes = self._expected_bytes = 125 * (kbps or 0) * _TRUSTED_S
         self._blind = info.packet_frames * self._frame_s > _TRUSTED_S
@@ -82,22 +83,26 @@ class RateControl:
         self._slack_bytes = 0.0
         self._budget_bytes = self._least_bytes = self._most_bytes = self._packet_s = self._silent_share = 0.0
 
-    def plan(self, levels: NDArray[np.int16], samples: int, overhead_bytes: int) -> int:
-        """Return the gain to try. `levels` is (frame, channel); the packet adds `samples` to the stream."""
-        self._packet = np.bincount(levels.ravel(), minlength=len(_LEVELS)).astype(np.float64)
-        self._silent_share = 1 - np.count_nonzero(levels.any(1)) / len(levels)
-        self._packet[0], self._tries = 0, {}
-        self._packet_s = len(levels) * self._frame_s * (1 - self._silent_share)
-        self._recent = self._recent * math.exp(-self._packet_s / _LEVEL_MEMORY_S) + self._packet
+    def plan(self, levels: list[int], samples: int, overhead_bytes: int) -> int:
+        """Return the gain to try. `levels` are by frame, then channel; the packet adds `samples`."""
+        frames = len(levels) // self._channels
+        sounding = {row // self._channels for row, level in enumerate(levels) if level}
+        self._silent_share, self._packet_s = 1 - len(sounding) / frames, len(sounding) * self._frame_s
+        kept = math.exp(-self._packet_s / _LEVEL_MEMORY_S)
+        self._recent = {level: n * kept for level, n in self._recent.items() if n > _FORGOTTEN_FRAMES}
+        self._packet, self._tries = {}, {}
+        for level in filter(None, levels):
+            self._packet[level] = self._packet.get(level, 0) + 1
+            self._recent[level] = self._recent.get(level, 0) + 1
         self._elapsed_s += samples / self._rate_hz
-        self._unplanned_s += len(levels) * self._frame_s
+        self._unplanned_s += frames * self._frame_s
         if self.kbps is not None:
             self._set_limits(125 * self.kbps, samples / self._rate_hz, overhead_bytes)
         if self._silent_share == 1:
             return self._gain or 0
         gain = self._gain_for_quality() if self.kbps is None else self._gain_for_rate(125 * self.kbps)
         # Each change costs bits, which short packets feel.
-        if self._gain is None or abs(gain - self._gain) >= (1 if len(levels) >= 10 else 2):
+        if self._gain is None or abs(gain - self._gain) >= (1 if frames >= 10 else 2):
             self._gain = gain
         return self._gain
 
@@ -114,14 +119,15 @@ class RateControl:
 
     def _gain_for_quality(self) -> int:
         assert self._quality is not None
-        usual_level = 2 * math.log2(self._recent @ np.exp2(_LEVELS / 2) / self._recent.sum())
+        amplitudes = sum(frames * math.exp2(level / 2) for level, frames in self._recent.items())
+        usual_level = 2 * math.log2(amplitudes / sum(self._recent.values()))
         return round(50 + 22 * self._quality - g.QUALITY_PER_LEVEL * usual_level)
 
     def _gain_for_rate(self, bytes_per_s: float) -> int:
         dearness = (self._spent_bytes + 1) / (self._expected_bytes + 1)
         if self._steady_gain is None or self._unplanned_s > _PLAN_EVERY_S:
             wanted_per_s = bytes_per_s - self._overhead_per_s - self._debt_bytes / _REPAY_S
-            recent_s = self._recent.sum() / self._packet.sum() * self._packet_s
+            recent_s = sum(self._recent.values()) / sum(self._packet.values()) * self._packet_s
             wanted_bytes = max(wanted_per_s, 0.3 * bytes_per_s) * recent_s / dearness
             self._steady_gain, self._unplanned_s = self._solve(self._recent, wanted_bytes), 0.0
         gain = self._steady_gain
@@ -134,11 +140,12 @@ class RateControl:
         margin = min(0.05 * abs(self._most_bytes), (self._most_bytes - self._least_bytes) / 2)
         return min(max(size, self._least_bytes + margin), self._most_bytes - margin)
 
-    def _solve(self, histogram: NDArray[np.float64], typical_bytes: float) -> int:
+    def _solve(self, histogram: Histogram, typical_bytes: float) -> int:
         """Return the highest gain that stays within `typical_bytes`, short of where more changes nothing."""
-        heard = np.flatnonzero(histogram > 0.002 * histogram.sum())
-        low = max(g.MIN_GAIN, -g.QUALITY_PER_LEVEL * int(heard[-1]))
-        high = min(g.MAX_GAIN, g.MAX_QUALITY - g.QUALITY_PER_LEVEL * int(heard[0]))
+        rare = 0.002 * sum(histogram.values())
+        heard = [level for level, frames in histogram.items() if frames > rare]
+        low = max(g.MIN_GAIN, -g.QUALITY_PER_LEVEL * max(heard))
+        high = min(g.MAX_GAIN, g.MAX_QUALITY - g.QUALITY_PER_LEVEL * min(heard))
         guess = low if self._gain is None else min(max(self._gain, low), high)
         for _ in range(2):  # the answer is usually beside the last one
             if low < high:
@@ -167,19 +174,31 @@ class RateControl:
             aim = self._inside_limits(size)
         else:
             return None
-        gain = self._solve(self._packet, _typical_bytes(self._packet, self._gain) * aim / max(size, 1))
-        if over:
-            gain = min(gain, self._gain - 1)
+        gain = self._between_tries(aim)
+        if gain is None:
+            gain = self._solve(self._packet, _typical_bytes(self._packet, self._gain) * aim / max(size, 1))
             if (
                 tries >= 3
                 and self._debt_bytes + size - self._budget_bytes > self._slack_bytes + _ENDING_BYTES / 2
             ):
-                gain -= 2**tries  # at the least quality, only muting the quietest frames saves more
+                gain = min(gain, self._gain - 1) - 2**tries  # at the least quality, only muting saves more
+        if over:
+            gain = min(gain, self._gain - 1)
         gain = max(gain, g.MIN_GAIN)
         if gain == self._gain or (gain in self._tries and not over):
             return None
         self._gain = gain
         return gain
+
+    def _between_tries(self, aim_bytes: float) -> int | None:
+        """Interpolate if tries lie on both sides of the aim: a steady sound's cost rises steeply."""
+        under = [(gain, size) for gain, size in self._tries.items() if size <= aim_bytes]
+        over = [(gain, size) for gain, size in self._tries.items() if size > aim_bytes]
+        if not under or not over:
+            return None
+        (low, low_bytes), (high, high_bytes) = max(under), min(over)
+        gain = low + round((high - low) * (aim_bytes - low_bytes) / (high_bytes - low_bytes))
+        return max(low, min(max(gain, low + 1), high - 1))
 
     def spend(self, size: int | None) -> None:
         """Give None for a packet without detail, whose size says nothing about the gain."""

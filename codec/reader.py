@@ -48,6 +48,10 @@ class Damage:
 Event = Header | Interval | Damage
 
 
+def _with_short_id(info: StreamInfo) -> StreamInfo:
+    return replace(info, model_id=info.model_id[: c.SHORT_ID_BYTES])
+
+
 class FileReader:
     """Without `wait_for_checksum`, packets that follow on in order are given as soon as they are whole."""
 
@@ -118,13 +122,15 @@ class FileReader:
     def _read_part(self, events: list[Event]) -> None:
         if self._ended:
             raise parts.Unsound("bytes follow the end of the stream")
-        part = self._open or parts.open_part(self._buffer, 0)
-        if isinstance(part, parts.EndRecord):
-            self._end(events, part)
-            return
-        if self._info and replace(self._info, model_id=self._info.model_id[: c.SHORT_ID_BYTES]) != part.info:
-            raise parts.Unsound("an interval's settings are not the stream's")
-        self._open = part
+        part = self._open
+        if part is None:
+            opened = parts.open_part(self._buffer, 0)
+            if isinstance(opened, parts.EndRecord):
+                self._end(events, opened)
+                return
+            if self._info and opened.info != _with_short_id(self._info):
+                raise parts.Unsound("an interval's settings are not the stream's")
+            part = self._open = opened
         size = part.read_on(self._buffer)
         if self._last_given or part.first_index < self._verified_index:
             raise parts.Unsound("an interval is out of order")

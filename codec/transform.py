@@ -26,13 +26,22 @@ class Analyser(_Transform):
         super().__init__(info)
         self.records = np.zeros((info.packet_frames, info.channels, g.RECORD), np.int16)
         self.features = np.zeros((info.packet_frames, info.channels, g.FEATURES), np.float32)
+        self._values = self.records.reshape(-1).data  # a few are much quicker to reach this way
 
     def push(self, audio: Floats, frames: int) -> int:
         """Take one packet of contiguous (samples, channels); return how many samples were not finite."""
-        self._blocks[0] = self._blocks[-1]  # only a stream's last packet has fewer `frames` than fit
         return _kernel.analyse(
             self._state, frames, audio, self._blocks, self.records, self.bins, self.features
         )
+
+    def levels(self, frames: int) -> list[int]:
+        return self._values[g.LEVEL : frames * self.records.shape[1] * g.RECORD : g.RECORD].tolist()
+
+    def set_gain(self, gain: int, levels: list[int], least_level: float) -> None:
+        """Write `gain` and `levels` to the records; a frame under `least_level` becomes silence."""
+        for row, level in enumerate(levels):
+            self._values[row * g.RECORD + g.LEVEL] = level if level >= least_level else 0
+            self._values[row * g.RECORD + g.GAIN] = gain
 
 
 class Synthesiser(_Transform):

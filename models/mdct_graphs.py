@@ -35,6 +35,10 @@ def save_graph(weights: Weights, xml: Path) -> None:
     def linear(name: str, x: Any) -> Any:
         return ops.add(ops.matmul(x, constant(f"{name}.weight"), False, True), constant(f"{name}.bias"))
 
+    def relu(x: Any) -> Any:
+        """OpenVINO would fuse a plain Relu into the product before it, and pick a slower kernel for that."""
+        return ops.multiply(ops.add(x, ops.abs(x)), np.float32(0.5))
+
     def cut(x: Any, axis: int, start: int, stop: int) -> Any:
         return ops.slice(x, [start], [stop], [1], [axis])
 
@@ -48,7 +52,7 @@ def save_graph(weights: Weights, xml: Path) -> None:
         histories[-1].output(0).set_names({f"next_{block}"})
         parameters.append(past)
         taps = ops.concat([hidden, cut(joined, 0, 0, -dilation)], 2)
-        hidden = ops.add(hidden, linear(f"out.{block}", ops.relu(linear(f"mix.{block}", taps))))
+        hidden = ops.add(hidden, linear(f"out.{block}", relu(linear(f"mix.{block}", taps))))
     outputs = linear(
         "head", ops.concat([hidden, cut(inputs, 2, 0, weights["head.weight"].shape[1] - g.WIDTH)], 2)
     )

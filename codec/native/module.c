@@ -267,7 +267,8 @@ FUNCTION(analyse) {
     float *bins = OUT(float, d, rows * t->bins), *features = OUT(float, e, rows * FEATURES);
     int replaced = 0;
     RUN(replaced = split_channels(t, frames, audio, records, blocks + t->channels * t->hop);
-        done = analyse(t, frames, blocks, records, bins, features));
+        done = analyse(t, frames, blocks, records, bins, features);
+        memcpy(blocks, blocks + rows * t->hop, t->channels * t->hop * sizeof *blocks));
     return done ? PyLong_FromLong(replaced) : PyErr_NoMemory();
 }
 

@@ -31,6 +31,13 @@ def test_six_seconds_are_within_five_percent(signals, kind, kbps, packet_ms):
     assert kbps_of(audio, 16000, bitrate=kbps, packet_ms=packet_ms) == pytest.approx(kbps, rel=0.05)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_steady_sound_whose_cost_rises_steeply_is_not_undershot(signals, seed):
+    hiss = np.random.default_rng(seed).normal(0, 3e-4, 50_000).astype(np.float32)
+    audio = np.concatenate([signals.voice(3, seed=seed), hiss])
+    assert kbps_of(audio, 16000, bitrate=2) == pytest.approx(2, rel=0.05)
+
+
 @pytest.mark.parametrize(("channels", "kbps"), [(1, 2), (1, 96), (2, 4), (2, 192), (8, 16)])
 def test_the_whole_range_is_met_at_48_khz(channels, kbps):
     audio = np.random.default_rng(2).normal(0, 0.1, (6 * 48000 + 77, channels))

@@ -1,5 +1,7 @@
 """A second parser, in plain Python from docs/format.md, must read what the compiled kernel reads."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from melwire.codec import _kernel, symbols
 from melwire.codec import geometry as g
 from melwire.codec.packets import EncoderSettings
 from melwire.models import find_pack
+from melwire.models.mdct_model import INTEGER_FILES
 
 SHAPES = {
     "precision": (96, 16),
@@ -80,9 +83,9 @@ class Channel:
 
 
 class Parser:
-    def __init__(self, channels, bins):
-        folder = find_pack(None)
-        weights = np.fromfile(folder / "weights.bin", "i1").astype(int)
+    def __init__(self, channels, bins, folder=None):
+        folder = find_pack(folder)
+        weights = np.fromfile(folder / "weights.bin", "i1").astype(int).clip(min=-127)
         steps, biases = (np.fromfile(folder / name, "<i4") for name in ("steps.bin", "biases.bin"))
         self.tables = np.fromfile(folder / "tables.bin", "<u4").reshape(-1, 27)
         self.layers = {}
@@ -227,6 +230,28 @@ def test_the_kernel_parses_as_the_specification_says(
         assert np.array_equal(values.ravel(), np.frombuffer(_kernel.bin_symbols(coder)[0], np.int32))
         assert values.any()
         _kernel.commit(coder)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 7])
+def test_extreme_weights_wrap_and_saturate_as_specified(tmp_path, kernel_version, channels):
+    random, pack = np.random.default_rng(channels), shutil.copytree(find_pack(None), tmp_path / "pack")
+    weights, steps, biases, frequencies = (
+        np.fromfile(pack / name, kind) for name, kind in INTEGER_FILES.items()
+    )
+    weights[:] = random.choice([-128, -127, -1, 0, 1, 127], len(weights))
+    steps[:] = 2 ** random.uniform(0, 14, len(steps)) * random.choice([-1, 1], len(steps))
+    weights.tofile(pack / "weights.bin"), steps.tofile(pack / "steps.bin")
+    coder = _kernel.new_coder(_kernel.new_tables(weights, steps, biases, frequencies), channels, 163, 2)
+    records = random.integers(-2047, 2048, (2 * channels, g.RECORD)).astype(np.int16)
+    records[:, :4] = 70, -100, 16, 163
+    out, parsed = np.zeros(100_000, np.uint8), np.zeros_like(records)
+    payload = out[
+        : _kernel.encode(coder, 2, records, None, np.zeros(2 * channels * 163, np.float32), out)
+    ].tobytes()
+    assert _kernel.decode(coder, 2, payload, parsed, True)
+    base, _ = Parser(channels, 163, pack).packet(payload, 2)
+    assert np.array_equal(np.array(base)[:, 1:], records[:, 4:])
+    assert np.array_equal(parsed[:, 4:], records[:, 4:])
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -25,7 +25,9 @@ def tilt(hz):
 
 def log_steps(decoder_inputs):
     weights = np.fromfile(find_pack(None) / "weights.bin", "i1")[-308 * 304 :].reshape(308, 304).astype(int)
-    steps, biases = (np.fromfile(find_pack(None) / name, "<i4")[-308:] for name in ("steps.bin", "biases.bin"))
+    steps, biases = (
+        np.fromfile(find_pack(None) / name, "<i4")[-308:] for name in ("steps.bin", "biases.bin")
+    )
     x = np.roll(np.round(256 * decoder_inputs).astype(int), 192)
     return (steps * (weights @ x) + biases + 2048 >> 12)[193:230] / 256
 

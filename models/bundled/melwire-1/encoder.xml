@@ -307,7 +307,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="22" name="Relu_31" type="ReLU" version="opset1">
+		<layer id="22" name="Abs_31" type="Abs" version="opset1">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -323,8 +323,54 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="23" name="out.0.weight" type="Const" version="opset1">
-			<data element_type="f16" shape="192, 192" offset="314520" size="73728" />
+		<layer id="23" name="Add_32" type="Add" version="opset1">
+			<data auto_broadcast="numpy" />
+			<input>
+				<port id="0" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+				<port id="1" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</input>
+			<output>
+				<port id="2" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="24" name="Constant_33" type="Const" version="opset1">
+			<data element_type="f32" shape="" offset="314520" size="4" />
+			<output>
+				<port id="0" precision="FP32" />
+			</output>
+		</layer>
+		<layer id="25" name="Multiply_34" type="Multiply" version="opset1">
+			<data auto_broadcast="numpy" />
+			<input>
+				<port id="0" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+				<port id="1" precision="FP32" />
+			</input>
+			<output>
+				<port id="2" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="26" name="out.0.weight" type="Const" version="opset1">
+			<data element_type="f16" shape="192, 192" offset="314524" size="73728" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
@@ -332,7 +378,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="24" name="Convert_34" type="Convert" version="opset1">
+		<layer id="27" name="Convert_37" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -347,7 +393,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="25" name="MatMul_35" type="MatMul" version="opset1">
+		<layer id="28" name="MatMul_38" type="MatMul" version="opset1">
 			<data transpose_a="false" transpose_b="true" />
 			<input>
 				<port id="0" precision="FP32">
@@ -368,15 +414,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="26" name="out.0.bias" type="Const" version="opset1">
-			<data element_type="f16" shape="192" offset="388248" size="384" />
+		<layer id="29" name="out.0.bias" type="Const" version="opset1">
+			<data element_type="f16" shape="192" offset="388252" size="384" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="27" name="Convert_38" type="Convert" version="opset1">
+		<layer id="30" name="Convert_41" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -389,7 +435,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="28" name="Add_39" type="Add" version="opset1">
+		<layer id="31" name="Add_42" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -409,7 +455,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="29" name="Add_40" type="Add" version="opset1">
+		<layer id="32" name="Add_43" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -431,7 +477,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="30" name="Concat_42" type="Concat" version="opset1">
+		<layer id="33" name="Concat_45" type="Concat" version="opset1">
 			<data axis="0" />
 			<input>
 				<port id="0" precision="FP32">
@@ -453,15 +499,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="31" name="Constant_43" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="388632" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
-		<layer id="32" name="Constant_44" type="Const" version="opset1">
+		<layer id="34" name="Constant_46" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="388640" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -469,7 +507,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="33" name="Constant_45" type="Const" version="opset1">
+		<layer id="35" name="Constant_47" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="388648" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="36" name="Constant_48" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166672" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -477,7 +523,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="34" name="Constant_46" type="Const" version="opset1">
+		<layer id="37" name="Constant_49" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166656" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -485,7 +531,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="35" name="Slice_47" type="Slice" version="opset8">
+		<layer id="38" name="Slice_50" type="Slice" version="opset8">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -513,7 +559,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="36" name="Constant_12" type="Const" version="opset1">
+		<layer id="39" name="Constant_12" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166664" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -521,15 +567,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="37" name="Constant_13" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="388640" size="8" />
+		<layer id="40" name="Constant_13" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="388648" size="8" />
 			<output>
 				<port id="0" precision="I64">
 					<dim>1</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="38" name="Constant_14" type="Const" version="opset1">
+		<layer id="41" name="Constant_14" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166672" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -537,7 +583,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="39" name="Constant_15" type="Const" version="opset1">
+		<layer id="42" name="Constant_15" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166656" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -545,7 +591,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="40" name="Slice_16" type="Slice" version="opset8">
+		<layer id="43" name="Slice_16" type="Slice" version="opset8">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -573,30 +619,6 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="41" name="Constant_48" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="166656" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
-		<layer id="42" name="Constant_49" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="388632" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
-		<layer id="43" name="Constant_50" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="166672" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
 		<layer id="44" name="Constant_51" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166656" size="8" />
 			<output>
@@ -605,7 +627,31 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="45" name="Slice_52" type="Slice" version="opset8">
+		<layer id="45" name="Constant_52" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="388640" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="46" name="Constant_53" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="166672" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="47" name="Constant_54" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="166656" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="48" name="Slice_55" type="Slice" version="opset8">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -633,7 +679,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="46" name="Concat_53" type="Concat" version="opset1">
+		<layer id="49" name="Concat_56" type="Concat" version="opset1">
 			<data axis="2" />
 			<input>
 				<port id="0" precision="FP32">
@@ -655,8 +701,8 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="47" name="mix.1.weight" type="Const" version="opset1">
-			<data element_type="f16" shape="192, 384" offset="388648" size="147456" />
+		<layer id="50" name="mix.1.weight" type="Const" version="opset1">
+			<data element_type="f16" shape="192, 384" offset="388656" size="147456" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
@@ -664,7 +710,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="48" name="Convert_56" type="Convert" version="opset1">
+		<layer id="51" name="Convert_59" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -679,7 +725,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="49" name="MatMul_57" type="MatMul" version="opset1">
+		<layer id="52" name="MatMul_60" type="MatMul" version="opset1">
 			<data transpose_a="false" transpose_b="true" />
 			<input>
 				<port id="0" precision="FP32">
@@ -700,15 +746,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="50" name="mix.1.bias" type="Const" version="opset1">
-			<data element_type="f16" shape="192" offset="536104" size="384" />
+		<layer id="53" name="mix.1.bias" type="Const" version="opset1">
+			<data element_type="f16" shape="192" offset="536112" size="384" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="51" name="Convert_60" type="Convert" version="opset1">
+		<layer id="54" name="Convert_63" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -721,7 +767,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="52" name="Add_61" type="Add" version="opset1">
+		<layer id="55" name="Add_64" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -741,7 +787,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="53" name="Relu_62" type="ReLU" version="opset1">
+		<layer id="56" name="Abs_65" type="Abs" version="opset1">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -757,8 +803,54 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="54" name="out.1.weight" type="Const" version="opset1">
-			<data element_type="f16" shape="192, 192" offset="536488" size="73728" />
+		<layer id="57" name="Add_66" type="Add" version="opset1">
+			<data auto_broadcast="numpy" />
+			<input>
+				<port id="0" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+				<port id="1" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</input>
+			<output>
+				<port id="2" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="58" name="Constant_67" type="Const" version="opset1">
+			<data element_type="f32" shape="" offset="314520" size="4" />
+			<output>
+				<port id="0" precision="FP32" />
+			</output>
+		</layer>
+		<layer id="59" name="Multiply_68" type="Multiply" version="opset1">
+			<data auto_broadcast="numpy" />
+			<input>
+				<port id="0" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+				<port id="1" precision="FP32" />
+			</input>
+			<output>
+				<port id="2" precision="FP32">
+					<dim>-1</dim>
+					<dim>-1</dim>
+					<dim>192</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="60" name="out.1.weight" type="Const" version="opset1">
+			<data element_type="f16" shape="192, 192" offset="536496" size="73728" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
@@ -766,7 +858,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="55" name="Convert_65" type="Convert" version="opset1">
+		<layer id="61" name="Convert_71" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -781,7 +873,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="56" name="MatMul_66" type="MatMul" version="opset1">
+		<layer id="62" name="MatMul_72" type="MatMul" version="opset1">
 			<data transpose_a="false" transpose_b="true" />
 			<input>
 				<port id="0" precision="FP32">
@@ -802,15 +894,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="57" name="out.1.bias" type="Const" version="opset1">
-			<data element_type="f16" shape="192" offset="610216" size="384" />
+		<layer id="63" name="out.1.bias" type="Const" version="opset1">
+			<data element_type="f16" shape="192" offset="610224" size="384" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>192</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="58" name="Convert_69" type="Convert" version="opset1">
+		<layer id="64" name="Convert_75" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -823,7 +915,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="59" name="Add_70" type="Add" version="opset1">
+		<layer id="65" name="Add_76" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -843,7 +935,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="60" name="Add_71" type="Add" version="opset1">
+		<layer id="66" name="Add_77" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -865,7 +957,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="61" name="Constant_72" type="Const" version="opset1">
+		<layer id="67" name="Constant_78" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="166656" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -873,23 +965,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="62" name="Constant_73" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="610600" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
-		<layer id="63" name="Constant_74" type="Const" version="opset1">
-			<data element_type="i64" shape="1" offset="166672" size="8" />
-			<output>
-				<port id="0" precision="I64">
-					<dim>1</dim>
-				</port>
-			</output>
-		</layer>
-		<layer id="64" name="Constant_75" type="Const" version="opset1">
+		<layer id="68" name="Constant_79" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="610608" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -897,7 +973,23 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="65" name="Slice_76" type="Slice" version="opset8">
+		<layer id="69" name="Constant_80" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="166672" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="70" name="Constant_81" type="Const" version="opset1">
+			<data element_type="i64" shape="1" offset="610616" size="8" />
+			<output>
+				<port id="0" precision="I64">
+					<dim>1</dim>
+				</port>
+			</output>
+		</layer>
+		<layer id="71" name="Slice_82" type="Slice" version="opset8">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -925,7 +1017,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="66" name="Concat_77" type="Concat" version="opset1">
+		<layer id="72" name="Concat_83" type="Concat" version="opset1">
 			<data axis="2" />
 			<input>
 				<port id="0" precision="FP32">
@@ -947,8 +1039,8 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="67" name="head.weight" type="Const" version="opset1">
-			<data element_type="f16" shape="96, 497" offset="610616" size="95424" />
+		<layer id="73" name="head.weight" type="Const" version="opset1">
+			<data element_type="f16" shape="96, 497" offset="610624" size="95424" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>96</dim>
@@ -956,7 +1048,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="68" name="Convert_80" type="Convert" version="opset1">
+		<layer id="74" name="Convert_86" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -971,7 +1063,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="69" name="MatMul_81" type="MatMul" version="opset1">
+		<layer id="75" name="MatMul_87" type="MatMul" version="opset1">
 			<data transpose_a="false" transpose_b="true" />
 			<input>
 				<port id="0" precision="FP32">
@@ -992,15 +1084,15 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="70" name="head.bias" type="Const" version="opset1">
-			<data element_type="f16" shape="96" offset="706040" size="192" />
+		<layer id="76" name="head.bias" type="Const" version="opset1">
+			<data element_type="f16" shape="96" offset="706048" size="192" />
 			<output>
 				<port id="0" precision="FP16">
 					<dim>96</dim>
 				</port>
 			</output>
 		</layer>
-		<layer id="71" name="Convert_84" type="Convert" version="opset1">
+		<layer id="77" name="Convert_90" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<input>
 				<port id="0" precision="FP16">
@@ -1013,7 +1105,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="72" name="Add_85" type="Add" version="opset1">
+		<layer id="78" name="Add_91" type="Add" version="opset1">
 			<data auto_broadcast="numpy" />
 			<input>
 				<port id="0" precision="FP32">
@@ -1033,7 +1125,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="73" name="Result_86" type="Result" version="opset1" output_names="outputs">
+		<layer id="79" name="Result_92" type="Result" version="opset1" output_names="outputs">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -1042,7 +1134,7 @@
 				</port>
 			</input>
 		</layer>
-		<layer id="74" name="Result_87" type="Result" version="opset1" output_names="next_0">
+		<layer id="80" name="Result_93" type="Result" version="opset1" output_names="next_0">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -1051,7 +1143,7 @@
 				</port>
 			</input>
 		</layer>
-		<layer id="75" name="Result_88" type="Result" version="opset1" output_names="next_1">
+		<layer id="81" name="Result_94" type="Result" version="opset1" output_names="next_1">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>-1</dim>
@@ -1063,19 +1155,19 @@
 	</layers>
 	<edges>
 		<edge from-layer="0" from-port="0" to-layer="5" to-port="0" />
-		<edge from-layer="0" from-port="0" to-layer="65" to-port="0" />
+		<edge from-layer="0" from-port="0" to-layer="71" to-port="0" />
 		<edge from-layer="1" from-port="0" to-layer="9" to-port="0" />
-		<edge from-layer="2" from-port="0" to-layer="30" to-port="0" />
+		<edge from-layer="2" from-port="0" to-layer="33" to-port="0" />
 		<edge from-layer="3" from-port="0" to-layer="4" to-port="0" />
 		<edge from-layer="4" from-port="1" to-layer="5" to-port="1" />
 		<edge from-layer="5" from-port="2" to-layer="8" to-port="0" />
 		<edge from-layer="6" from-port="0" to-layer="7" to-port="0" />
 		<edge from-layer="7" from-port="1" to-layer="8" to-port="1" />
-		<edge from-layer="8" from-port="2" to-layer="29" to-port="0" />
+		<edge from-layer="8" from-port="2" to-layer="32" to-port="0" />
 		<edge from-layer="8" from-port="2" to-layer="15" to-port="0" />
 		<edge from-layer="8" from-port="2" to-layer="9" to-port="1" />
+		<edge from-layer="9" from-port="2" to-layer="43" to-port="0" />
 		<edge from-layer="9" from-port="2" to-layer="14" to-port="0" />
-		<edge from-layer="9" from-port="2" to-layer="40" to-port="0" />
 		<edge from-layer="10" from-port="0" to-layer="14" to-port="1" />
 		<edge from-layer="11" from-port="0" to-layer="14" to-port="2" />
 		<edge from-layer="12" from-port="0" to-layer="14" to-port="3" />
@@ -1087,61 +1179,69 @@
 		<edge from-layer="18" from-port="2" to-layer="21" to-port="0" />
 		<edge from-layer="19" from-port="0" to-layer="20" to-port="0" />
 		<edge from-layer="20" from-port="1" to-layer="21" to-port="1" />
+		<edge from-layer="21" from-port="2" to-layer="23" to-port="0" />
 		<edge from-layer="21" from-port="2" to-layer="22" to-port="0" />
-		<edge from-layer="22" from-port="1" to-layer="25" to-port="0" />
-		<edge from-layer="23" from-port="0" to-layer="24" to-port="0" />
-		<edge from-layer="24" from-port="1" to-layer="25" to-port="1" />
+		<edge from-layer="22" from-port="1" to-layer="23" to-port="1" />
+		<edge from-layer="23" from-port="2" to-layer="25" to-port="0" />
+		<edge from-layer="24" from-port="0" to-layer="25" to-port="1" />
 		<edge from-layer="25" from-port="2" to-layer="28" to-port="0" />
 		<edge from-layer="26" from-port="0" to-layer="27" to-port="0" />
 		<edge from-layer="27" from-port="1" to-layer="28" to-port="1" />
-		<edge from-layer="28" from-port="2" to-layer="29" to-port="1" />
-		<edge from-layer="29" from-port="2" to-layer="30" to-port="1" />
-		<edge from-layer="29" from-port="2" to-layer="46" to-port="0" />
-		<edge from-layer="29" from-port="2" to-layer="60" to-port="0" />
-		<edge from-layer="30" from-port="2" to-layer="45" to-port="0" />
-		<edge from-layer="30" from-port="2" to-layer="35" to-port="0" />
-		<edge from-layer="31" from-port="0" to-layer="35" to-port="1" />
-		<edge from-layer="32" from-port="0" to-layer="35" to-port="2" />
-		<edge from-layer="33" from-port="0" to-layer="35" to-port="3" />
-		<edge from-layer="34" from-port="0" to-layer="35" to-port="4" />
-		<edge from-layer="35" from-port="5" to-layer="75" to-port="0" />
-		<edge from-layer="36" from-port="0" to-layer="40" to-port="1" />
-		<edge from-layer="37" from-port="0" to-layer="40" to-port="2" />
-		<edge from-layer="38" from-port="0" to-layer="40" to-port="3" />
-		<edge from-layer="39" from-port="0" to-layer="40" to-port="4" />
-		<edge from-layer="40" from-port="5" to-layer="74" to-port="0" />
-		<edge from-layer="41" from-port="0" to-layer="45" to-port="1" />
-		<edge from-layer="42" from-port="0" to-layer="45" to-port="2" />
-		<edge from-layer="43" from-port="0" to-layer="45" to-port="3" />
-		<edge from-layer="44" from-port="0" to-layer="45" to-port="4" />
-		<edge from-layer="45" from-port="5" to-layer="46" to-port="1" />
-		<edge from-layer="46" from-port="2" to-layer="49" to-port="0" />
-		<edge from-layer="47" from-port="0" to-layer="48" to-port="0" />
-		<edge from-layer="48" from-port="1" to-layer="49" to-port="1" />
+		<edge from-layer="28" from-port="2" to-layer="31" to-port="0" />
+		<edge from-layer="29" from-port="0" to-layer="30" to-port="0" />
+		<edge from-layer="30" from-port="1" to-layer="31" to-port="1" />
+		<edge from-layer="31" from-port="2" to-layer="32" to-port="1" />
+		<edge from-layer="32" from-port="2" to-layer="33" to-port="1" />
+		<edge from-layer="32" from-port="2" to-layer="49" to-port="0" />
+		<edge from-layer="32" from-port="2" to-layer="66" to-port="0" />
+		<edge from-layer="33" from-port="2" to-layer="48" to-port="0" />
+		<edge from-layer="33" from-port="2" to-layer="38" to-port="0" />
+		<edge from-layer="34" from-port="0" to-layer="38" to-port="1" />
+		<edge from-layer="35" from-port="0" to-layer="38" to-port="2" />
+		<edge from-layer="36" from-port="0" to-layer="38" to-port="3" />
+		<edge from-layer="37" from-port="0" to-layer="38" to-port="4" />
+		<edge from-layer="38" from-port="5" to-layer="81" to-port="0" />
+		<edge from-layer="39" from-port="0" to-layer="43" to-port="1" />
+		<edge from-layer="40" from-port="0" to-layer="43" to-port="2" />
+		<edge from-layer="41" from-port="0" to-layer="43" to-port="3" />
+		<edge from-layer="42" from-port="0" to-layer="43" to-port="4" />
+		<edge from-layer="43" from-port="5" to-layer="80" to-port="0" />
+		<edge from-layer="44" from-port="0" to-layer="48" to-port="1" />
+		<edge from-layer="45" from-port="0" to-layer="48" to-port="2" />
+		<edge from-layer="46" from-port="0" to-layer="48" to-port="3" />
+		<edge from-layer="47" from-port="0" to-layer="48" to-port="4" />
+		<edge from-layer="48" from-port="5" to-layer="49" to-port="1" />
 		<edge from-layer="49" from-port="2" to-layer="52" to-port="0" />
 		<edge from-layer="50" from-port="0" to-layer="51" to-port="0" />
 		<edge from-layer="51" from-port="1" to-layer="52" to-port="1" />
-		<edge from-layer="52" from-port="2" to-layer="53" to-port="0" />
-		<edge from-layer="53" from-port="1" to-layer="56" to-port="0" />
-		<edge from-layer="54" from-port="0" to-layer="55" to-port="0" />
-		<edge from-layer="55" from-port="1" to-layer="56" to-port="1" />
-		<edge from-layer="56" from-port="2" to-layer="59" to-port="0" />
-		<edge from-layer="57" from-port="0" to-layer="58" to-port="0" />
-		<edge from-layer="58" from-port="1" to-layer="59" to-port="1" />
-		<edge from-layer="59" from-port="2" to-layer="60" to-port="1" />
-		<edge from-layer="60" from-port="2" to-layer="66" to-port="0" />
-		<edge from-layer="61" from-port="0" to-layer="65" to-port="1" />
-		<edge from-layer="62" from-port="0" to-layer="65" to-port="2" />
-		<edge from-layer="63" from-port="0" to-layer="65" to-port="3" />
-		<edge from-layer="64" from-port="0" to-layer="65" to-port="4" />
-		<edge from-layer="65" from-port="5" to-layer="66" to-port="1" />
-		<edge from-layer="66" from-port="2" to-layer="69" to-port="0" />
-		<edge from-layer="67" from-port="0" to-layer="68" to-port="0" />
-		<edge from-layer="68" from-port="1" to-layer="69" to-port="1" />
-		<edge from-layer="69" from-port="2" to-layer="72" to-port="0" />
-		<edge from-layer="70" from-port="0" to-layer="71" to-port="0" />
-		<edge from-layer="71" from-port="1" to-layer="72" to-port="1" />
-		<edge from-layer="72" from-port="2" to-layer="73" to-port="0" />
+		<edge from-layer="52" from-port="2" to-layer="55" to-port="0" />
+		<edge from-layer="53" from-port="0" to-layer="54" to-port="0" />
+		<edge from-layer="54" from-port="1" to-layer="55" to-port="1" />
+		<edge from-layer="55" from-port="2" to-layer="57" to-port="0" />
+		<edge from-layer="55" from-port="2" to-layer="56" to-port="0" />
+		<edge from-layer="56" from-port="1" to-layer="57" to-port="1" />
+		<edge from-layer="57" from-port="2" to-layer="59" to-port="0" />
+		<edge from-layer="58" from-port="0" to-layer="59" to-port="1" />
+		<edge from-layer="59" from-port="2" to-layer="62" to-port="0" />
+		<edge from-layer="60" from-port="0" to-layer="61" to-port="0" />
+		<edge from-layer="61" from-port="1" to-layer="62" to-port="1" />
+		<edge from-layer="62" from-port="2" to-layer="65" to-port="0" />
+		<edge from-layer="63" from-port="0" to-layer="64" to-port="0" />
+		<edge from-layer="64" from-port="1" to-layer="65" to-port="1" />
+		<edge from-layer="65" from-port="2" to-layer="66" to-port="1" />
+		<edge from-layer="66" from-port="2" to-layer="72" to-port="0" />
+		<edge from-layer="67" from-port="0" to-layer="71" to-port="1" />
+		<edge from-layer="68" from-port="0" to-layer="71" to-port="2" />
+		<edge from-layer="69" from-port="0" to-layer="71" to-port="3" />
+		<edge from-layer="70" from-port="0" to-layer="71" to-port="4" />
+		<edge from-layer="71" from-port="5" to-layer="72" to-port="1" />
+		<edge from-layer="72" from-port="2" to-layer="75" to-port="0" />
+		<edge from-layer="73" from-port="0" to-layer="74" to-port="0" />
+		<edge from-layer="74" from-port="1" to-layer="75" to-port="1" />
+		<edge from-layer="75" from-port="2" to-layer="78" to-port="0" />
+		<edge from-layer="76" from-port="0" to-layer="77" to-port="0" />
+		<edge from-layer="77" from-port="1" to-layer="78" to-port="1" />
+		<edge from-layer="78" from-port="2" to-layer="79" to-port="0" />
 	</edges>
 	<rt_info>
 		<info name="OpenVINO Runtime" value="2026.5.1-23908-ab249a03430-releases/2026/5.1" />
