@@ -4,9 +4,13 @@ A module offers `add_arguments(parser)` and `run(args) -> int`.
 """
 
 import argparse
+import atexit
+import contextlib
+import gc
 import importlib
 import os
 import sys
+from pathlib import Path
 
 COMMANDS = {
     "encode": "turn audio files into .mlw",
@@ -42,14 +46,27 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _start_process() -> argparse.ArgumentParser:
+    """Make the choices that belong to a whole process, and so not to a library."""
+    with contextlib.suppress(RuntimeError):  # there is no home
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        os.environ.setdefault("MELWIRE_CACHE_DIR", str(caches / "melwire"))
+    # Modules last as long as the process, so keep the collector from searching them, now and at exit.
+    gc.disable()
+    parser = _parser(sys.argv[1] if sys.argv[1:] else None)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return parser
+
+
 def main(argv: list[str] | None = None) -> int:
     from ..codec.errors import MelwireError
 
     # Nothing here multiplies large matrices in numpy, and idle BLAS threads spin at start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    argv = sys.argv[1:] if argv is None else argv
     try:
-        parser = _parser(argv[0] if argv else None)
+        parser = _start_process() if argv is None else _parser(argv[0] if argv else None)
         args = parser.parse_args(argv)
         if args.version:
             from importlib.metadata import version

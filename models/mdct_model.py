@@ -87,14 +87,17 @@ class MdctModel:
         self._lock = threading.Lock()
 
     def float_network(self, name: str, frames: int, channels: int) -> "BoundNetwork":
-        from .mdct_graphs import BoundNetwork, compile_stateful  # reading latents alone needs no OpenVINO
+        from .graph_cache import cached  # here, since reading latents alone needs no OpenVINO
+        from .mdct_graphs import BoundNetwork, compile_stateful
 
         with self._lock:
             if (name, frames, channels) not in self._compiled:
                 self._pack.path(f"{name}.bin")
-                xml = self._pack.path(f"{name}.xml")
-                self._compiled[name, frames, channels] = compile_stateful(
-                    xml, frames, channels, self._device, self._precision
+                xml, where = self._pack.path(f"{name}.xml"), (self._device, self._precision)
+                self._compiled[name, frames, channels] = cached(
+                    f"{self.model_id.hex()} {name} {frames} {channels}",
+                    *where,
+                    partial(compile_stateful, xml, frames, channels, *where),
                 )
             spare = self._spare.setdefault((name, frames, channels), deque(maxlen=1))
             ending = partial(self.float_network, name, SHORT_ENDING_FRAMES, channels)

@@ -35,6 +35,7 @@ __all__ = [
     "PRECISIONS",
     "check_device",
     "compile_graph",
+    "compile_options",
     "core",
     "ov",
     "precision_in_use",
@@ -84,16 +85,20 @@ def read_graph(xml: Path) -> Any:
         raise ModelError(f"OpenVINO cannot read {xml}: {reason(error)}") from error
 
 
-def compile_graph(graph: Any, device: str = "CPU", precision: str | None = None) -> Any:
-    """Compile for one thread a stream. Without `precision`, a CPU runs f32 and other devices their own."""
+def compile_options(device: str, precision: str | None) -> dict[str, Any]:
+    """One thread a stream. Without `precision`, a CPU runs f32 and other devices their own."""
     options: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY"}
     if device == "CPU":
         options |= {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
         precision = precision or "f32"
     if precision:
         options["INFERENCE_PRECISION_HINT"] = precision
+    return options
+
+
+def compile_graph(graph: Any, device: str = "CPU", precision: str | None = None) -> Any:
     try:
-        return core().compile_model(graph, device, options)
+        return core().compile_model(graph, device, compile_options(device, precision))
     except RuntimeError as error:
         raise ModelError(
             f"OpenVINO cannot run {graph.get_friendly_name()} on {device}: {reason(error)}; "

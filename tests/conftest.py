@@ -41,6 +41,11 @@ def snr_db(reference, decoded):
     return 10 * np.log10(np.sum(reference**2) / (np.sum((reference - decoded) ** 2) + 1e-30))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_home(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))
+
+
 @pytest.fixture(scope="session")
 def signals():
     return SimpleNamespace(voice=voice, tone=tone, snr_db=snr_db)
