@@ -1,7 +1,6 @@
 """melwire doctor"""
 
 import argparse
-import asyncio
 import platform
 import time
 from collections.abc import Callable
@@ -55,8 +54,9 @@ def _sound_cards() -> str:
 
 def _broker(url: str) -> str:
     from ..stream.checks import broker_round_trip_ms
+    from .live_options import run_in_loop
 
-    return f"a round trip took {asyncio.run(broker_round_trip_ms(url)):.1f} ms"
+    return f"a round trip took {run_in_loop(broker_round_trip_ms(url)):.1f} ms"
 
 
 def run(args: argparse.Namespace) -> int:

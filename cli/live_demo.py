@@ -15,7 +15,7 @@ from ..stream import Block, FileSink, LocalBroker, Pipeline, Receiver, Sender, r
 from ..stream.blocks import block_ms_for
 from ..stream.files.reading import open_audio
 from ..stream.tasks import race
-from .live_options import run_until_stopped
+from .live_options import run_in_loop, run_until_stopped
 
 _LIVE_S, _PACKET_MS = 2, 20
 _SIMULATED_RATE_HZ, _SIMULATED_S = 16_000, 12
@@ -44,7 +44,7 @@ def run_live(clip: Path, out_dir: Path) -> None:
         await asyncio.gather(Pipeline(read_audio(clip), opening, sender).run(), hearing)
         return receiver
 
-    counters = asyncio.run(both_ends()).counters["demo"]
+    counters = run_in_loop(both_ends()).counters["demo"]
     print(
         f"Live: {counters.packets} packets of {_PACKET_MS} ms through the in-process broker, {counters.gaps} "
         f"gaps, a median delay of {np.median(delays_ms):.0f} ms: {out}"

@@ -16,6 +16,7 @@ from ..codec.packets import CodecModel, StreamInfo
 from ..config.loading import Values, flag_name, gather
 from ..config.options import Settings
 from ..config.settings import BrokerSettings, ModelSettings
+from ..stream.tasks import Result
 
 
 def add_settings(
@@ -77,6 +78,19 @@ class ModelFinder:
         return model_for(info, device=self._settings.device.upper(), precision=self._settings.precision)
 
 
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.SelectorEventLoop()  # the default one cannot watch MQTT's socket
+    import uvloop  # asyncio's own loop is a tenth of what a sender costs
+
+    return uvloop.new_event_loop()
+
+
+def run_in_loop(job: Coroutine[Any, Any, Result]) -> Result:
+    with asyncio.Runner(loop_factory=_new_loop) as runner:
+        return runner.run(job)
+
+
 def run_until_stopped(job: Coroutine[Any, Any, None]) -> bool:
     """Run `job`, cancelling it on Ctrl-C or SIGTERM; return whether it ran to its own end."""
     log = logging.getLogger("melwire")
@@ -87,7 +101,7 @@ def run_until_stopped(job: Coroutine[Any, Any, None]) -> bool:
 
     async def supervise() -> bool:
         task = asyncio.create_task(job)
-        with contextlib.suppress(NotImplementedError):  # on Windows, asyncio.run handles Ctrl-C
+        with contextlib.suppress(NotImplementedError):  # on Windows, the runner handles Ctrl-C
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         try:
@@ -97,7 +111,7 @@ def run_until_stopped(job: Coroutine[Any, Any, None]) -> bool:
         return True
 
     try:
-        return asyncio.run(supervise())
+        return run_in_loop(supervise())
     finally:
         log.removeHandler(handler)
 

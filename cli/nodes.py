@@ -1,7 +1,6 @@
 """melwire nodes"""
 
 import argparse
-import asyncio
 import json
 from dataclasses import asdict
 
@@ -10,7 +9,7 @@ from ..config.options import Option
 from ..config.settings import BrokerSettings, SendSettings
 from ..stream.monitor.fleet import Figures, Fleet, forget
 from ..stream.wire.topics import check_node_name
-from .live_options import add_settings, read_settings
+from .live_options import add_settings, read_settings, run_in_loop
 
 _LISTEN_S = Option(float, "how long to listen (default: 2.5)", "S", limits=(0.1, 3600))
 _HEADINGS = ("NODE", "STATE", "LEVEL dBFS", "CODEC kbps", "WIRE kbps", "DELAY s", "GAPS", "SPOOL s", "NOTES")
@@ -27,9 +26,9 @@ def run(args: argparse.Namespace) -> int:
     broker = pick(BrokerSettings, read_settings("nodes", args))
     if args.forget is not None:
         prefix = pick(SendSettings, read_settings("send", args)).home_assistant_prefix
-        asyncio.run(forget(broker, check_node_name(args.forget), prefix))
+        run_in_loop(forget(broker, check_node_name(args.forget), prefix))
         return 0
-    nodes = asyncio.run(Fleet(broker).look(_LISTEN_S.accept(args.listen_s, "--listen-s")))
+    nodes = run_in_loop(Fleet(broker).look(_LISTEN_S.accept(args.listen_s, "--listen-s")))
     if args.json:
         print(json.dumps([asdict(node) for node in nodes], indent=2))
     elif not nodes:

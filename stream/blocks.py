@@ -1,5 +1,6 @@
 """What flows through a pipeline, and the clock that dates it."""
 
+import math
 import time
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from ..codec.packets import FRAME_MS
 
 SILENT_DB = -120.0
 MAX_BLOCK_MS = 200  # a mute or a sync request takes effect between blocks
+_NO_FRAMES, _NO_BANDS = np.empty((0, 0, 0), np.float32), np.empty(0, np.float32)
+_NO_LATENTS = np.empty((0, 0, 0), np.int16)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +26,9 @@ class Block:
     start_sample: int  # a jump from one block to the next is a gap
     captured_s: float  # Unix time of the first sample, by the clock of the machine that captured it
     node: str = ""
-    frames: Floats = field(default_factory=lambda: np.empty((0, 0, 0), np.float32))  # (n, channels, bands) dB
-    band_centres_hz: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    latents: NDArray[np.int16] = field(default_factory=lambda: np.empty((0, 0, 0), np.int16))
+    frames: Floats = field(default_factory=lambda: _NO_FRAMES)  # (n, channels, bands) dB
+    band_centres_hz: Floats = field(default_factory=lambda: _NO_BANDS)
+    latents: NDArray[np.int16] = field(default_factory=lambda: _NO_LATENTS)
     concealed: bool = False  # made up for audio that was lost
     can_wait: bool = False  # its source, a file, loses nothing by being held up
 
@@ -46,7 +49,7 @@ def block_ms_for(packet_ms: int) -> int:
 
 
 def power_db(mean_square: float) -> float:
-    return float(10 * np.log10(mean_square)) if mean_square > 10 ** (SILENT_DB / 10) else SILENT_DB
+    return 10 * math.log10(mean_square) if mean_square > 10 ** (SILENT_DB / 10) else SILENT_DB
 
 
 class CaptureClock:

@@ -50,7 +50,9 @@ class Worker:
         self._calls: queue.SimpleQueue[_Call | None] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name=f"melwire-{name}", daemon=True).start()
 
-    def call(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Awaitable[Result]:
+    def call(
+        self, function: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> asyncio.Future[Result]:
         """The call runs even if its caller stops waiting."""
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._calls.put((future, lambda: function(*arguments)))

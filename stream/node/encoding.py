@@ -1,5 +1,6 @@
 """From blocks of audio to dated runs of one packet each."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,7 +74,7 @@ class LiveEncoder:
         self._next_sample = block.start_sample + len(block.audio)
         self._origin_s = block.captured_s - (block.start_sample - self._first_sample) / block.sample_rate
         audio = self._mute.apply(block.audio, is_open=not controls.muted)
-        if len(audio) and np.isfinite(power := float(np.square(audio).mean())):
+        if len(audio) and math.isfinite(power := float(np.vdot(audio, audio)) / audio.size):
             self._power += min(1, block.duration_s / _LEVEL_MEMORY_S) * (power - self._power)
         return runs + self._describe(self._encoder.push(self._gate.push(audio) if self._gate else audio))
 

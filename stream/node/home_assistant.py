@@ -1,7 +1,5 @@
 """A node as one Home Assistant device, by MQTT discovery. Its entities all read the node's status."""
 
-from importlib.metadata import version
-
 from ..transport.base import Message
 from ..wire.control import pack_json
 from ..wire.topics import topic
@@ -16,6 +14,8 @@ def removal(prefix: str, node: str) -> Message:
 
 
 def announcement(prefix: str, node: str) -> Message:
+    from importlib.metadata import version  # slow to import
+
     def sensor(name: str, key: str, **options: object) -> dict[str, object]:
         # The last will has no figures, and a sensor takes None for "unknown".
         template = f"{{{{ value_json.get('{key}') }}}}"

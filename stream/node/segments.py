@@ -4,6 +4,7 @@ import re
 import struct
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...codec.errors import BitstreamError
@@ -23,7 +24,7 @@ class Segment:
     end: int
     size: int = 0
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self.folder / f"{self.number:012d}-{self.stream}-{self.start}.spool"
 

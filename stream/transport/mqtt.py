@@ -56,6 +56,25 @@ class _Client(aiomqtt.Client):
 
         self._loop.call_soon_threadsafe(start)
 
+    def publish_now(self, message: Message) -> bool:
+        """Write a QoS 0 message, unless others are waiting for the socket.
+
+        With aiomqtt's callbacks in place, this takes three turns of the loop, and costs as much as coding it.
+        """
+        paho = self._client
+        if paho.want_write():
+            return False
+        paho.on_publish = paho.on_socket_register_write = None
+        try:
+            code = paho.publish(message.topic, message.payload, 0, message.retained).rc
+        finally:
+            paho.on_publish, paho.on_socket_register_write = self._on_publish, self._on_socket_register_write
+        if code:
+            raise aiomqtt.MqttCodeError(code)
+        if paho.want_write():
+            self._on_socket_register_write(paho, None, paho.socket())
+        return True
+
 
 class MqttBroker:
     def __init__(self, settings: BrokerSettings) -> None:
@@ -83,7 +102,7 @@ class MqttBroker:
         finally:
             _drop_socket(client)
 
-    def _new_client(self, deliver: Deliver, will: Message | None) -> aiomqtt.Client:
+    def _new_client(self, deliver: Deliver, will: Message | None) -> _Client:
         class Forward(asyncio.Queue[aiomqtt.Message]):
             """aiomqtt's own queue is unbounded, or else drops the newest without counting."""
 
@@ -130,11 +149,12 @@ class MqttBroker:
 
 
 class _MqttConnection:
-    def __init__(self, client: aiomqtt.Client) -> None:
+    def __init__(self, client: _Client) -> None:
         self._client = client
 
     async def publish(self, message: Message, *, confirm: bool = False) -> None:
-        await self._client.publish(message.topic, message.payload, int(confirm), message.retained)
+        if confirm or not self._client.publish_now(message):
+            await self._client.publish(message.topic, message.payload, int(confirm), message.retained)
 
     async def subscribe(self, filters: Sequence[str]) -> None:
         codes: Sequence[Any] = await self._client.subscribe([(topic_filter, 0) for topic_filter in filters])

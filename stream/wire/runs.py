@@ -55,6 +55,8 @@ class Run:
 
 def join(runs: Sequence[Run]) -> Run:
     """Make one run of several, each of which continues the one before."""
+    if len(runs) == 1:
+        return runs[0]
     return replace(runs[0], packets=tuple(packet for run in runs for packet in run.packets))
 
 

@@ -8,6 +8,7 @@ import socketserver
 import struct
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ import soundfile
 from melwire.codec.errors import InputError
 from melwire.stream import CardSink, FileSink, Pipeline, read_audio, read_card, read_url
 from melwire.stream.blocks import CaptureClock, block_ms_for
-from melwire.stream.ends import cards
+from melwire.stream.ends import cards, sources
 from melwire.stream.ends.reopening import InputLostError
 
 from .helpers import blocks, collect, running, until
@@ -54,6 +55,34 @@ async def test_blocks_end_where_packets_do(tmp_path, packet_ms, block_ms):
     soundfile.write(tmp_path / "in.wav", voice(0.2), RATE)
     found = await collect(read_audio(tmp_path / "in.wav", block_ms=block_ms_for(packet_ms)))
     assert {len(block.audio) for block in found} == {block_ms * RATE // 1000}
+
+
+@pytest.mark.parametrize(
+    ("speed", "channels", "late_s", "naps"),
+    [(1, 1, 0, True), (1, 1, 0.04, True), (1.5, 1, 0, False), (1, 8, 0, False)],
+    ids=["live", "jittery", "faster than real time", "too much for a pipe to hold"],
+)
+def test_only_a_live_pipe_is_slept_through_and_its_worst_delay_does_not_grow(
+    monkeypatch, speed, channels, late_s, naps
+):
+    now_s, slept_s, arrivals_s = [0.0], [], []
+    random = np.random.default_rng(0)
+
+    def read(samples):
+        arrivals_s.append((len(arrivals_s) + 1) * 0.1 / speed + random.uniform(0, late_s))
+        now_s[0] = max(now_s[0], arrivals_s[-1])
+        return np.zeros((samples, channels), np.float32)
+
+    def sleep(seconds):
+        slept_s.append(seconds)
+        now_s[0] += seconds
+
+    monkeypatch.setattr(sources, "time", SimpleNamespace(monotonic=lambda: now_s[0], sleep=sleep))
+    pipe = sources._PipeBlocks(SimpleNamespace(read=read, sample_rate=RATE, channels=channels), RATE // 10)
+    for _ in range(100):
+        pipe.read()
+        assert now_s[0] <= len(arrivals_s) * 0.1 / speed + late_s + 1e-9
+    assert len(slept_s) > 50 if naps else not slept_s
 
 
 @pytest.mark.parametrize("block_ms", [0, 30, 220, "100"])

@@ -73,6 +73,18 @@ async def test_a_message_larger_than_the_sockets_buffer_arrives_whole(mosquitto)
     assert peer.on("large") == [payload]
 
 
+async def test_a_full_socket_holds_the_publisher_up_and_keeps_the_order(mosquitto):
+    broker, count = link.choose_broker(mosquitto.url), 60
+    async with bystander(broker, "bulk") as peer, broker.connect(print) as connection:
+        for number in range(count):
+            await connection.publish(Message("bulk", bytes([number]) * 500_000))
+            assert len(connection._client._client._out_packet) <= 1
+        await until(lambda: len(peer.seen) == count)
+    assert [(message.payload[-1], len(message.payload)) for message in peer.seen] == [
+        (number, 500_000) for number in range(count)
+    ]
+
+
 async def test_a_connection_that_ends_with_a_message_unsent_logs_no_traceback(mosquitto, caplog):
     with pytest.raises(ZeroDivisionError):
         async with bystander(mosquitto.url) as peer:
