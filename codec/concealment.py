@@ -44,9 +44,9 @@ class Concealer:
 
     def _last(self, part: int, kind: type[np.generic], width: int, frames: int) -> NDArray[Any]:
         """Return the last frames of one part of the recent packets; the oldest stands for any before it."""
-        found = np.frombuffer(b"".join(packet[part] for packet in self._recent), kind)
-        found = found.reshape(-1, self._channels, width)
-        return found[np.arange(len(found) - frames, len(found)).clip(min=0)]
+        values = np.frombuffer(b"".join(packet[part] for packet in self._recent), kind)
+        found = values.reshape(-1, self._channels, width)
+        return found.take(range(len(found) - frames, len(found)), 0, mode="clip")
 
     def bins(self, into_gap: g.Ints, seed: int) -> Floats:
         """Return (frame, channel, bin) for the frames that are `into_gap`, an index of FADE each."""

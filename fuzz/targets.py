@@ -117,12 +117,12 @@ def _packets(data, info):
 def decode_packets(options, data):
     """Payloads with no checksum before them, as they come from a network."""
     info = StreamInfo(*SHAPES[options % len(SHAPES)], MODEL.model_id)
-    _kernel.use_portable_code(options >= 224)
+    _kernel.choose_version(max(0, options // 16 - 13))
     decoder = MODEL.packet_decoder(info, "audio")
     for packet in _packets(data, info):
         with contextlib.suppress(BitstreamError):
             _check_decoded(decoder.push(packet), info)
-    _kernel.use_portable_code(False)
+    _kernel.choose_version(0)
 
 
 def strip_packets(options, data):

@@ -28,9 +28,10 @@ arm_install setuptools
     CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
         arm_python -c 'import setuptools.build_meta as build; build.build_wheel("dist")' >build.log
 )
-arm_install "$work"/source/dist/melwire-*aarch64.whl
+arm_install "$work"/source/dist/melwire-*aarch64.whl pytest
 
 arm_python -m melwire doctor
+arm_python -m pytest --quiet -p no:cacheprovider tests/codec/test_reference_parser.py
 echo "Made on x86-64, decoded on aarch64:"
 python scripts/golden.py write "$work/from-x86"
 arm_python scripts/golden.py check "$work/from-x86"

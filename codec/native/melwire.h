@@ -94,11 +94,12 @@ void comb_init(void);
 void comb(const float *magnitudes, int bins, float *noise);
 
 /* dense.c */
-enum { DENSE_BLOCK = 32, MAX_LAYER_INPUTS = TRUNK_INPUTS + WIDTH };
+enum { DENSE_BLOCK = 32 };
 #define PADDED(outputs) (((outputs) + DENSE_BLOCK - 1) / DENSE_BLOCK * DENSE_BLOCK)
 typedef struct { int inputs, outputs; int16_t *weights; int32_t *biases, *steps; } Layer; /* `biases` owns the memory */
 typedef struct { const int16_t *values; int width, stride; } Part; /* some columns of a layer's input */
-extern bool dense_portable;
+enum { DENSE_FASTEST, DENSE_BASELINE, DENSE_PORTABLE };
+extern int dense_version; /* so that tests reach the slower ones */
 bool layer_init(Layer *, int inputs, int outputs, const int8_t *weights, const int32_t *steps, const int32_t *biases);
 void dense(const Layer *, const Part *parts, int rows, int16_t *out);
 

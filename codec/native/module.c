@@ -306,10 +306,8 @@ FUNCTION(code_values) {
     return PyLong_FromSsize_t(size);
 }
 
-FUNCTION(use_portable_code) {
-    int portable;
-    PARSE("p", &portable);
-    dense_portable = portable;
+FUNCTION(choose_version) {
+    PARSE("i", &dense_version);
     Py_RETURN_NONE;
 }
 
@@ -318,7 +316,7 @@ static PyMethodDef methods[] = {
     METHOD(new_tables), METHOD(new_coder), METHOD(new_transform), METHOD(reset), METHOD(commit),
     METHOD(write_encoder_inputs), METHOD(encode), METHOD(decode), METHOD(run_base), METHOD(write_decoder_inputs),
     METHOD(restore_bins), METHOD(bin_symbols), METHOD(analyse), METHOD(synthesise), METHOD(code_values),
-    METHOD(write_frames), METHOD(use_portable_code), {NULL, NULL, 0, NULL},
+    METHOD(write_frames), METHOD(choose_version), {NULL, NULL, 0, NULL},
 };
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_kernel", .m_size = -1, .m_methods = methods};
 

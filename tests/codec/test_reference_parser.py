@@ -202,11 +202,11 @@ class Parser:
         return values
 
 
-@pytest.fixture(params=[False, True], ids=["fastest", "portable"])
+@pytest.fixture(params=[0, 1, 2], ids=["fastest", "baseline", "portable"])
 def kernel_version(request):
-    _kernel.use_portable_code(request.param)
+    _kernel.choose_version(request.param)
     yield
-    _kernel.use_portable_code(False)
+    _kernel.choose_version(0)
 
 
 @pytest.mark.parametrize(("rate_hz", "channels", "quality"), [(16000, 1, 2), (8000, 3, 10), (44100, 2, 6)])
