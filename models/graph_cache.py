@@ -15,6 +15,7 @@ from typing import Any
 from .runtime import compile_options, core, ov
 
 MAX_GRAPHS = 16  # of under 2 MB each
+_VERSION = 1  # raise it when a release prepares a graph differently
 _CHECKSUM_BYTES = 4
 
 
@@ -27,7 +28,7 @@ def cached(what: str, device: str, precision: str | None, compile_: Callable[[],
     processor = [
         core().get_property(device, name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
     ]
-    key = repr([what, options, ov.get_version(), processor, os.environ.get("ONEDNN_MAX_CPU_ISA")])
+    key = repr([_VERSION, what, options, ov.get_version(), processor, os.environ.get("ONEDNN_MAX_CPU_ISA")])
     path = Path(folder, f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.graph")
     with contextlib.suppress(OSError, RuntimeError):
         stored = path.read_bytes()

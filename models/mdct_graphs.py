@@ -93,7 +93,7 @@ def compile_gap_predictor(xml: Path) -> Any:
         ov.PartialShape([1, len(FADE), g.STEP]),
     ]:
         raise ModelError(f"{xml} is not a graph of this codec: its shapes are {shapes}; make the pack again")
-    return compile_graph(graph).create_infer_request()
+    return compile_graph(graph)
 
 
 def _bind(compiled: Any) -> tuple[Any, Floats, Floats]:

@@ -106,12 +106,15 @@ class MdctModel:
     def gap_gains(self, history: Floats) -> Floats | None:
         if GAP_GRAPH not in self._pack.manifest["files"]:
             return None
+        from .graph_cache import cached
         from .mdct_graphs import compile_gap_predictor
 
         with self._lock:
             if self._gap_request is None:
                 self._pack.path("gaps.bin")  # raises unless the manifest vouches for it
-                self._gap_request = compile_gap_predictor(self._pack.path(GAP_GRAPH))
+                compile_ = partial(compile_gap_predictor, self._pack.path(GAP_GRAPH))
+                compiled = cached(f"{self.model_id.hex()} gaps", "CPU", None, compile_)
+                self._gap_request = compiled.create_infer_request()
             gains: Floats = self._gap_request.infer(history[None])[0][0]
         return gains
 

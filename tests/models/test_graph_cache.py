@@ -41,6 +41,13 @@ def test_a_second_start_compiles_nothing_and_sounds_the_same(folder, restart):
     assert np.array_equal(first, second)
 
 
+def test_a_cached_gap_predictor_predicts_the_same(folder):
+    history = np.random.default_rng(0).normal(0, 1, (8, 97)).astype(np.float32)
+    first, second = (MdctModel(read_pack(find_pack(None)), "CPU", None).gap_gains(history) for _ in range(2))
+    assert len(list(folder.iterdir())) == 1
+    assert np.array_equal(first, second)
+
+
 @pytest.mark.parametrize("change", [{"packet_ms": 40}, {"precision": "f16"}])
 def test_other_settings_get_their_own_graphs(folder, restart, change):
     restart()
