@@ -78,7 +78,7 @@ class ModelFinder:
         return model_for(info, device=self._settings.device.upper(), precision=self._settings.precision)
 
 
-def _new_loop() -> asyncio.AbstractEventLoop:
+def new_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
         return asyncio.SelectorEventLoop()  # the default one cannot watch MQTT's socket
     import uvloop  # asyncio's own loop is a tenth of what a sender costs
@@ -87,7 +87,7 @@ def _new_loop() -> asyncio.AbstractEventLoop:
 
 
 def run_in_loop(job: Coroutine[Any, Any, Result]) -> Result:
-    with asyncio.Runner(loop_factory=_new_loop) as runner:
+    with asyncio.Runner(loop_factory=new_loop) as runner:
         return runner.run(job)
 
 

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from melwire.cli.live_options import new_loop
 from melwire.stream import LocalBroker
 
 from .rig import Commands, Mosquitto, find_tool
@@ -19,8 +20,14 @@ def pytest_pyfunc_call(pyfuncitem):
         async with asyncio.timeout(90):
             await test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters})
 
-    asyncio.run(run())
+    with asyncio.Runner(loop_factory=pyfuncitem.funcargs.get("either_loop")) as runner:
+        runner.run(run())
     return True
+
+
+@pytest.fixture(params=[None, new_loop], ids=["asyncio's loop", "the commands' loop"])
+def either_loop(request):
+    return request.param
 
 
 @pytest.fixture(autouse=True)

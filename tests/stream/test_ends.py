@@ -180,6 +180,7 @@ def test_a_card_that_cannot_be_opened_is_not_a_page_of_alsa_errors(capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.usefixtures("either_loop")
 async def test_a_url_that_stalls_is_opened_again_and_its_password_stays_unsaid(need, caplog):
     need("ffmpeg")
     soundfile.write(sound := io.BytesIO(), voice(4), RATE, format="AU")
@@ -222,6 +223,7 @@ class Camera(socketserver.StreamRequestHandler):
             self.wfile.write(head + piece.tobytes())
 
 
+@pytest.mark.usefixtures("either_loop")
 async def test_an_rtsp_camera_is_heard_and_called_again_when_it_hangs_up(need):
     need("ffmpeg")
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Camera) as server:

@@ -17,6 +17,8 @@ from .rig import RATE, Mosquitto, archived_packets, voice
 
 DEPLOY = Path(__file__).parents[2] / "config/deploy"
 
+pytestmark = pytest.mark.usefixtures("either_loop")
+
 
 async def round_trip(sending, receiving):
     receiver = Receiver("n", receiving)
