@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -125,7 +126,8 @@ def test_a_stalled_pipe_loses_old_audio_instead_of_falling_behind(mosquitto, com
     )
     sender = commands.connected("send", "-", *RAW, *common, stdin=subprocess.PIPE)
     sender.communicate(s16(voice(20)))
-    time.sleep(1)
+    select.select([receiver.stdout], [], [], 60)  # the stall begins only once the receiver writes
+    time.sleep(2)
     assert len(receiver.communicate()[0]) < 2 * RATE * 15
     assert int(re.search(r"(\d+) left unread", receiver.said())[1]) > 0
 
