@@ -58,8 +58,8 @@ FEATURES = FINE + SLICES * SLICE
 ENCODER_INPUTS = FEATURES + CONDITIONS + SLICES * SLICE
 DECODER_INPUTS = LATENTS + CONDITIONS + WIDTH
 TRUNK_HEADS = (FINE, STEP, MIX, CONTEXTS * MIX)  # scale, step, dead zone, context weights
-# Frames, noise level, restorer controls, slice targets, slice strengths.
-DECODER_HEADS = (FINE, STEP, RESTORER_CONTROLS * MIX, SLICES * SLICE, SLICES * SLICE)
+# Frames, noise level, restorer controls, slice targets, slice strengths, noise shape.
+DECODER_HEADS = (FINE, STEP, RESTORER_CONTROLS * MIX, SLICES * SLICE, SLICES * SLICE, FINE)
 
 
 def spread_matrix(centres: NDArray[np.int32], at: NDArray[np.int32] | int) -> Floats:

@@ -94,4 +94,5 @@ class Networks(nn.Module):
 
         assign(self.decoder.head, 0, rebuild[: g.FINE])
         assign(self.decoder.head, sum(g.DECODER_HEADS[:3]), rebuild[g.FINE :])
-        self.decoder.head.bias[-g.SLICES * g.SLICE :] = -1.5
+        assign(self.decoder.head, sum(g.DECODER_HEADS[:5]), rebuild[: g.FINE])
+        self.decoder.head.bias.split(g.DECODER_HEADS)[4].fill_(-1.5)

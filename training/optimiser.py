@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 MOMENTUM, VARIANCE_DECAY, STATISTICS_DECAY = 0.93, 0.99, 0.97
-STATISTICS_EVERY, BASIS_EVERY = 3, 48  # steps; an odd first number sees both kinds of batch
+STATISTICS_EVERY, BASIS_EVERY = 2, 48  # steps; the first must not fall in step with the order of lessons
 WEIGHT_DECAY = 0.01
 
 

@@ -20,6 +20,7 @@ LATENT_LOG2_SCALES = (-4.0, 5.0)
 LATER_THRESHOLD = 0.55  # where sizes above 1 round up
 SOFTNESS, LATENT_SOFTNESS = 0.07, 0.12
 MEMORY_DECAY = 0.75
+SHOWN_SHARE = 0.1  # small, since nothing else pulls at the weights that make frames
 
 
 @dataclass
@@ -65,6 +66,12 @@ def _nudge(size: Tensor, threshold: Tensor | float, softness: float) -> Tensor:
     """
     soft = torch.where(size.detach() < 1, torch.sigmoid((size - threshold) / softness), size)
     return soft - soft.detach()
+
+
+def _shown_error(frames: Tensor, wanted: Tensor) -> Tensor:
+    """Loud bands count more, or a lone tone would be smoothed away."""
+    weights = 1 + torch.exp2(frames.detach().maximum(wanted).clamp(max=6))
+    return (weights * F.smooth_l1_loss(frames, wanted, reduction="none")).mean(-1, keepdim=True)
 
 
 def _beside(x: Tensor) -> Tensor:
@@ -123,10 +130,10 @@ class Simulation(nn.Module):
         sounding, unit = seen.levels > 0, level_unit(seen.levels)
         own, hidden, tables, base_bits = self._code_base(seen, told, sides)
         decoded, _ = self.networks.decoder(torch.cat([own, hidden], -1))
-        frames, noise, controls, targets, strengths = decoded.split(g.DECODER_HEADS, -1)
+        frames, noise, controls, targets, strengths, shape = decoded.split(g.DECODER_HEADS, -1)
 
         live = sounding * (torch.arange(self.spectra.hop, device=told.device) < coded_bins)
-        fill = torch.exp2((frames + self.untilt + noise @ self.step_to_fine).clamp(-20, 10))
+        fill = torch.exp2((shape + self.untilt + noise @ self.step_to_fine).clamp(-20, 10))
         exact = seen.bins[:, 1:] / unit * live
         signs = torch.randint(0, 2, exact.shape, device=exact.device) * 2.0 - 1
         restored, bits, sizes, scales = self.code_detail(exact, tables, fill, controls, signs, sides)
@@ -134,7 +141,9 @@ class Simulation(nn.Module):
         strengths = torch.where(sounding, strengths, -30)
         audio = self.spectra.restore_envelope(self.spectra.synthesise(bins), unit, targets, strengths)
 
-        misses = F.smooth_l1_loss(torch.cat([frames, targets], -1), seen.features, reduction="none")
+        # The noise's shape is only loosely tied to the spectrum, and drifts into stripes. Frames must not.
+        misses = F.smooth_l1_loss(torch.cat([shape, targets], -1), seen.features, reduction="none")
+        misses = misses + SHOWN_SHARE * _shown_error(frames, seen.features[..., : g.FINE])
         detail_bits = (bits * live).sum(-1).mean(1)
         frame_error, history = (misses * sounding).mean(), torch.cat([own[..., : g.LATENTS], seen.levels], -1)
         return Coded(audio, base_bits, detail_bits, frame_error, sizes, scales * live, history, bins[:, 1:])

@@ -151,7 +151,7 @@ VECTORISED static void restore_row(const int16_t *head, const float *controls, c
     float lean = bound((float)(top - under) / (float)(step_bands.centres[STEP - 1] - under), 0, 1);
     fine[FINE - 1] = (1 - lean) * controls[D_NOISE + STEP - 2] + lean * controls[D_NOISE + STEP - 1];
     for (int band = 0; band < FINE; band++)
-        fine[band] = quick_exp2(bound(controls[D_FRAMES + band] + untilt_log2[band] + fine[band], -20, 10));
+        fine[band] = quick_exp2(bound(controls[D_SHAPE + band] + untilt_log2[band] + fine[band], -20, 10));
     spread(&fine_bands, fine, bins, fill);
 
     const float *raw = controls + D_CONTROLS;

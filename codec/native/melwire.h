@@ -33,7 +33,7 @@ enum {
 };
 enum {
     D_FRAMES = 0, D_NOISE = FINE, D_CONTROLS = D_NOISE + STEP, D_TARGETS = D_CONTROLS + 4 * MIX,
-    D_STRENGTHS = D_TARGETS + SLICES * SLICE, DECODER_OUTPUTS = D_STRENGTHS + SLICES * SLICE,
+    D_STRENGTHS = D_TARGETS + SLICES * SLICE, D_SHAPE = D_STRENGTHS + SLICES * SLICE, DECODER_OUTPUTS = D_SHAPE + FINE,
 };
 
 /* Compile a loop for AVX2 as well, where the loader can choose. */

@@ -57,7 +57,7 @@ def restore(v, scale, log_step, outputs, sign):
 
     step = spread(2 ** log_step.clip(-16, 10), g.STEP_CENTRES, bins)
     noise = spread(outputs[193:230], g.STEP_CENTRES, g.FINE_CENTRES)
-    fill = 2 ** (outputs[:193] - np.log2(tilt(25 * g.FINE_CENTRES)) / 2 + noise).clip(-20, 10)
+    fill = 2 ** (outputs[506:] - np.log2(tilt(25 * g.FINE_CENTRES)) / 2 + noise).clip(-20, 10)
     busy = scale / (4096 + scale)
     coded = v + (mix(np.tanh(c0) / 2) + mix(np.tanh(c1) / 2) * busy) / np.where(v, v, 1)
     wanted = spread(fill, g.FINE_CENTRES, bins) / step + mix(2 ** np.minimum(c2 - 3, 2)) * (busy - 1 / 17)
@@ -70,7 +70,7 @@ def slice_changes(segment, hop, unit, outputs):
     q, added = hop // 4, np.zeros(len(segment))
     used = min(q + 1, 201)
     triangles = np.array([spread(row, g.SLICE_CENTRES, used) for row in np.eye(28)])
-    for s, (target, strength) in enumerate(outputs[282:].reshape(2, 4, 28).transpose(1, 0, 2)):
+    for s, (target, strength) in enumerate(outputs[282:506].reshape(2, 4, 28).transpose(1, 0, 2)):
         span = slice(s * hop // 4, s * hop // 4 + 2 * q)
         spectrum = np.fft.rfft(segment[span] * window(q))[:used]
         power = (

@@ -11,7 +11,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="1" name="Constant_6878_compressed" type="Const" version="opset1">
+		<layer id="1" name="Constant_6902_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 10, 1" offset="0" size="20" />
 			<output>
 				<port id="0" precision="FP16">
@@ -22,7 +22,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="2" name="Constant_6878" type="Convert" version="opset1">
+		<layer id="2" name="Constant_6902" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -71,7 +71,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="5" name="Constant_349" type="Const" version="opset1">
+		<layer id="5" name="Constant_373" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34776" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -79,7 +79,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="6" name="Constant_351" type="Const" version="opset1">
+		<layer id="6" name="Constant_375" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -87,7 +87,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="7" name="Constant_353" type="Const" version="opset1">
+		<layer id="7" name="Constant_377" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -95,7 +95,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="8" name="Constant_347" type="Const" version="opset1">
+		<layer id="8" name="Constant_371" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34800" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -131,7 +131,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="10" name="Constant_6858_compressed" type="Const" version="opset1">
+		<layer id="10" name="Constant_6882_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 96" offset="34808" size="192" />
 			<output>
 				<port id="0" precision="FP16">
@@ -141,7 +141,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="11" name="Constant_6858" type="Convert" version="opset1">
+		<layer id="11" name="Constant_6882" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -231,7 +231,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="16" name="Constant_6859_compressed" type="Const" version="opset1">
+		<layer id="16" name="Constant_6883_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 512" offset="133304" size="1024" />
 			<output>
 				<port id="0" precision="FP16">
@@ -241,7 +241,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="17" name="Constant_6859" type="Convert" version="opset1">
+		<layer id="17" name="Constant_6883" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -389,7 +389,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="28" name="Constant_419" type="Const" version="opset1">
+		<layer id="28" name="Constant_443" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34776" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -397,7 +397,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="29" name="Constant_421" type="Const" version="opset1">
+		<layer id="29" name="Constant_445" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -405,7 +405,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="30" name="Constant_423" type="Const" version="opset1">
+		<layer id="30" name="Constant_447" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -413,7 +413,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="31" name="Constant_417" type="Const" version="opset1">
+		<layer id="31" name="Constant_441" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -447,7 +447,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="33" name="Constant_447" type="Const" version="opset1">
+		<layer id="33" name="Constant_471" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34776" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -455,7 +455,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="34" name="Constant_449" type="Const" version="opset1">
+		<layer id="34" name="Constant_473" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -463,7 +463,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="35" name="Constant_451" type="Const" version="opset1">
+		<layer id="35" name="Constant_475" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -471,7 +471,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="36" name="Constant_445" type="Const" version="opset1">
+		<layer id="36" name="Constant_469" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -573,7 +573,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="42" name="Constant_6860" type="Const" version="opset1">
+		<layer id="42" name="Constant_6884" type="Const" version="opset1">
 			<data element_type="i64" shape="1, 1" offset="134336" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -639,7 +639,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="46" name="Constant_7145" type="Const" version="opset1">
+		<layer id="46" name="Constant_7169" type="Const" version="opset1">
 			<data element_type="i64" shape="2" offset="134344" size="16" />
 			<rt_info>
 				<attribute name="DisablePrecisionConversion" version="0" value="dynamic:f16" />
@@ -711,7 +711,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="51" name="Constant_6863_compressed" type="Const" version="opset1">
+		<layer id="51" name="Constant_6887_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1" offset="134364" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -721,7 +721,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="52" name="Constant_6863" type="Convert" version="opset1">
+		<layer id="52" name="Constant_6887" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -741,7 +741,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="53" name="Constant_6861_compressed" type="Const" version="opset1">
+		<layer id="53" name="Constant_6885_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1" offset="134366" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -751,7 +751,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="54" name="Constant_6861" type="Convert" version="opset1">
+		<layer id="54" name="Constant_6885" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -793,7 +793,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="56" name="Constant_531" type="Const" version="opset1">
+		<layer id="56" name="Constant_555" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -821,7 +821,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="58" name="Constant_6862" type="Const" version="opset1">
+		<layer id="58" name="Constant_6886" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1" offset="134368" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -961,7 +961,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="66" name="Constant_7146" type="Const" version="opset1">
+		<layer id="66" name="Constant_7170" type="Const" version="opset1">
 			<data element_type="i64" shape="5" offset="140520" size="40" />
 			<rt_info>
 				<attribute name="DisablePrecisionConversion" version="0" value="dynamic:f16" />
@@ -994,7 +994,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="68" name="Constant_634" type="Const" version="opset1">
+		<layer id="68" name="Constant_658" type="Const" version="opset1">
 			<data element_type="i64" shape="5" offset="140560" size="40" />
 			<output>
 				<port id="0" precision="I64">
@@ -1087,7 +1087,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="73" name="Constant_6866_compressed" type="Const" version="opset1">
+		<layer id="73" name="Constant_6890_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1, 1" offset="134364" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -1098,7 +1098,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="74" name="Constant_6866" type="Convert" version="opset1">
+		<layer id="74" name="Constant_6890" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -1120,7 +1120,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="75" name="Constant_6864_compressed" type="Const" version="opset1">
+		<layer id="75" name="Constant_6888_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1, 1" offset="134366" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -1131,7 +1131,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="76" name="Constant_6864" type="Convert" version="opset1">
+		<layer id="76" name="Constant_6888" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -1178,7 +1178,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="78" name="Constant_670" type="Const" version="opset1">
+		<layer id="78" name="Constant_694" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -1208,7 +1208,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="80" name="Constant_6865" type="Const" version="opset1">
+		<layer id="80" name="Constant_6889" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="134368" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -1334,7 +1334,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="87" name="Constant_759" type="Const" version="opset1">
+		<layer id="87" name="Constant_783" type="Const" version="opset1">
 			<data element_type="i32" shape="1" offset="134360" size="4" />
 			<output>
 				<port id="0" precision="I32">
@@ -1424,7 +1424,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="95" name="Constant_760" type="Const" version="opset1">
+		<layer id="95" name="Constant_784" type="Const" version="opset1">
 			<data element_type="i32" shape="1" offset="134332" size="4" />
 			<output>
 				<port id="0" precision="I32">
@@ -1482,7 +1482,7 @@
 				<port id="0" precision="I32" />
 			</output>
 		</layer>
-		<layer id="99" name="ShapeOf_7124" type="ShapeOf" version="opset3">
+		<layer id="99" name="ShapeOf_7148" type="ShapeOf" version="opset3">
 			<data output_type="i64" />
 			<input>
 				<port id="0" precision="FP32">
@@ -1497,19 +1497,19 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="100" name="Constant_7125" type="Const" version="opset1">
+		<layer id="100" name="Constant_7149" type="Const" version="opset1">
 			<data element_type="i64" shape="" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64" />
 			</output>
 		</layer>
-		<layer id="101" name="Constant_7126" type="Const" version="opset1">
+		<layer id="101" name="Constant_7150" type="Const" version="opset1">
 			<data element_type="i64" shape="" offset="34776" size="8" />
 			<output>
 				<port id="0" precision="I64" />
 			</output>
 		</layer>
-		<layer id="102" name="Gather_7127" type="Gather" version="opset8">
+		<layer id="102" name="Gather_7151" type="Gather" version="opset8">
 			<data batch_dims="0" />
 			<input>
 				<port id="0" precision="I64">
@@ -1576,7 +1576,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="108" name="Constant_6868" type="Const" version="opset1">
+		<layer id="108" name="Constant_6892" type="Const" version="opset1">
 			<data element_type="f32" shape="1" offset="140604" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -1634,7 +1634,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="114" name="Constant_6867_compressed" type="Const" version="opset1">
+		<layer id="114" name="Constant_6891_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1" offset="140672" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -1642,7 +1642,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="115" name="Constant_6867" type="Convert" version="opset1">
+		<layer id="115" name="Constant_6891" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -1923,7 +1923,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="129" name="Constant_6871_compressed" type="Const" version="opset1">
+		<layer id="129" name="Constant_6895_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1, 1" offset="134364" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -1934,7 +1934,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="130" name="Constant_6871" type="Convert" version="opset1">
+		<layer id="130" name="Constant_6895" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -1956,7 +1956,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="131" name="Constant_6869_compressed" type="Const" version="opset1">
+		<layer id="131" name="Constant_6893_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1, 1" offset="134366" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -1967,7 +1967,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="132" name="Constant_6869" type="Convert" version="opset1">
+		<layer id="132" name="Constant_6893" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -2014,7 +2014,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="134" name="Constant_914" type="Const" version="opset1">
+		<layer id="134" name="Constant_938" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -2044,7 +2044,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="136" name="Constant_6870" type="Const" version="opset1">
+		<layer id="136" name="Constant_6894" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1, 1" offset="134368" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -2182,7 +2182,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="143" name="Constant_6873" type="Const" version="opset1">
+		<layer id="143" name="Constant_6897" type="Const" version="opset1">
 			<data element_type="f32" shape="1" offset="140604" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -2240,7 +2240,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="149" name="Constant_6872_compressed" type="Const" version="opset1">
+		<layer id="149" name="Constant_6896_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1" offset="140672" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -2248,7 +2248,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="150" name="Constant_6872" type="Convert" version="opset1">
+		<layer id="150" name="Constant_6896" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -2589,7 +2589,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="167" name="Constant_7147" type="Const" version="opset1">
+		<layer id="167" name="Constant_7171" type="Const" version="opset1">
 			<data element_type="i64" shape="3" offset="140696" size="24" />
 			<rt_info>
 				<attribute name="DisablePrecisionConversion" version="0" value="dynamic:f16" />
@@ -2691,7 +2691,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="173" name="Constant_6876_compressed" type="Const" version="opset1">
+		<layer id="173" name="Constant_6900_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1" offset="134364" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -2701,7 +2701,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="174" name="Constant_6876" type="Convert" version="opset1">
+		<layer id="174" name="Constant_6900" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -2721,7 +2721,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="175" name="Constant_6874_compressed" type="Const" version="opset1">
+		<layer id="175" name="Constant_6898_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 1" offset="134366" size="2" />
 			<output>
 				<port id="0" precision="FP16">
@@ -2731,7 +2731,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="176" name="Constant_6874" type="Convert" version="opset1">
+		<layer id="176" name="Constant_6898" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -2773,7 +2773,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="178" name="Constant_1222" type="Const" version="opset1">
+		<layer id="178" name="Constant_1246" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34784" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -2801,7 +2801,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="180" name="Constant_6875" type="Const" version="opset1">
+		<layer id="180" name="Constant_6899" type="Const" version="opset1">
 			<data element_type="f32" shape="1, 1, 1" offset="134368" size="4" />
 			<output>
 				<port id="0" precision="FP32">
@@ -2962,7 +2962,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="190" name="Constant_1257" type="Const" version="opset1">
+		<layer id="190" name="Constant_1281" type="Const" version="opset1">
 			<data element_type="i32" shape="1" offset="134360" size="4" />
 			<output>
 				<port id="0" precision="I32">
@@ -3052,7 +3052,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="198" name="Constant_1258" type="Const" version="opset1">
+		<layer id="198" name="Constant_1282" type="Const" version="opset1">
 			<data element_type="i32" shape="1" offset="134332" size="4" />
 			<output>
 				<port id="0" precision="I32">
@@ -3209,7 +3209,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="207" name="Constant_1367" type="Const" version="opset1">
+		<layer id="207" name="Constant_1391" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -3217,7 +3217,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="208" name="Constant_1369" type="Const" version="opset1">
+		<layer id="208" name="Constant_1393" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="155056" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -3225,7 +3225,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="209" name="Constant_1371" type="Const" version="opset1">
+		<layer id="209" name="Constant_1395" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34800" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -3233,7 +3233,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="210" name="Constant_1365" type="Const" version="opset1">
+		<layer id="210" name="Constant_1389" type="Const" version="opset1">
 			<data element_type="i64" shape="1" offset="34792" size="8" />
 			<output>
 				<port id="0" precision="I64">
@@ -3317,7 +3317,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="215" name="Constant_6877_compressed" type="Const" version="opset1">
+		<layer id="215" name="Constant_6901_compressed" type="Const" version="opset1">
 			<data element_type="f16" shape="1, 1, 370" offset="178744" size="740" />
 			<output>
 				<port id="0" precision="FP16">
@@ -3327,7 +3327,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="216" name="Constant_6877" type="Convert" version="opset1">
+		<layer id="216" name="Constant_6901" type="Convert" version="opset1">
 			<data destination_type="f32" />
 			<rt_info>
 				<attribute name="decompression" version="0" />
@@ -3385,7 +3385,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="219" name="Constant_7148" type="Const" version="opset1">
+		<layer id="219" name="Constant_7172" type="Const" version="opset1">
 			<data element_type="i64" shape="4" offset="179488" size="32" />
 			<rt_info>
 				<attribute name="DisablePrecisionConversion" version="0" value="dynamic:f16" />
@@ -3474,7 +3474,7 @@
 				</port>
 			</output>
 		</layer>
-		<layer id="225" name="Result_1480" type="Result" version="opset1">
+		<layer id="225" name="Result_1504" type="Result" version="opset1">
 			<input>
 				<port id="0" precision="FP32">
 					<dim>1</dim>
