@@ -17,7 +17,7 @@ _PROMISED_FROM_S, _TOLERANCE = 6, 0.042  # from then on, the bytes so far are th
 _MAX_DEBT_S = 2.0  # so that a long stream cannot save up for a long burst
 _ENDING_BYTES = 16  # that a stream may yet need in order to end
 _LEVEL_MEMORY_S, _COST_MEMORY_S, _REPAY_S = 4.0, 3.0, 7.0
-_PLAN_EVERY_S = 0.07  # planning each 20 ms packet afresh would be a fifth of its cost
+_PLAN_EVERY_S = 0.07  # planning each 20 ms packet afresh would cost time and change little
 _TRUSTED_S = 0.2  # of sound, before its cost says more than the typical cost does
 _FORGOTTEN_FRAMES = 1e-6
 

@@ -271,7 +271,7 @@ INLINE void code_latents(Coder *coder, Range *shared, int direction, int16_t *la
 
 INLINE void code_base(Coder *coder, Range *range, int direction, int16_t *records) {
     bool gain_stated = false;
-    /* A decoder's trunk waits until a row needs it, since two rows cost it no more than one. */
+    /* A decoder's trunk waits until a row needs it, since rows cost less together. */
     int rows = coder->frames * coder->channels, waiting = 0;
     for (int row = 0; row < rows; row++) {
         int16_t *record = records + row * RECORD;

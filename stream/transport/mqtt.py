@@ -59,7 +59,7 @@ class _Client(aiomqtt.Client):
     def publish_now(self, message: Message) -> bool:
         """Write a QoS 0 message, unless others are waiting for the socket.
 
-        With aiomqtt's callbacks in place, this takes three turns of the loop, and costs as much as coding it.
+        With aiomqtt's callbacks in place, this takes extra turns of the loop and builds an unread receipt.
         """
         paho = self._client
         if paho.want_write():
