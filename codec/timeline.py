@@ -37,6 +37,7 @@ class FileDecoder:
         self._wanted = range(_NO_END, _NO_END)  # the packets that hold it
         self._passed: list[Packet] | None = []  # the last before the slice; None once it has begun
         self._next_index = 0
+        self._tail_samples: int | None = None  # of the packet before that
         self.header: Header | None = None
         self.model: CodecModel | None = None
         self.first_sample: int | None = None  # where the file starts on its stream's timeline
@@ -47,6 +48,12 @@ class FileDecoder:
     def finished(self) -> bool:
         """Whether the slice has ended, so that further bytes do not matter."""
         return self._next_index >= self._wanted.stop
+
+    @property
+    def samples(self) -> int:
+        """How much of the slice has been decoded. Frames cannot say: one more covers the last block."""
+        end = self._decoder.info.end_sample(Packet(self._next_index - 1, b"", False, self._tail_samples))
+        return max(0, min(end, self._samples.stop) - self._samples.start)
 
     def push(self, data: bytes) -> Iterator[Decoded]:
         return self._decode(self._reader.push(data))
@@ -99,7 +106,7 @@ class FileDecoder:
             if packet.index > self._wanted.start and not self.finished:
                 self.gaps.append(range(info.start_sample(self._next_index), info.start_sample(packet.index)))
             yield from self._conceal_until(packet.index, None)
-        self._next_index = packet.index + 1
+        self._next_index, self._tail_samples = packet.index + 1, packet.tail_samples
         if packet.index < self._wanted.start:
             self._pass_over(packet)
         elif packet.index in self._wanted:
@@ -121,7 +128,7 @@ class FileDecoder:
         for index in range(max(self._next_index, self._wanted.start), min(stop, self._wanted.stop)):
             self._catch_up()
             yield self._sliced(self._conceal(tail_samples if index == stop - 1 else None), index)
-        self._next_index = stop
+        self._next_index, self._tail_samples = stop, tail_samples
 
     def _conceal(self, tail_samples: int | None) -> Decoded:
         info, index = self._decoder.info, self._decoder.next_index

@@ -58,6 +58,11 @@ class DecodedFile:
         return self._packets
 
     @property
+    def duration_s(self) -> float:
+        """Of what has been decoded so far."""
+        return self._decoder.samples / self.info.sample_rate
+
+    @property
     def is_damaged(self) -> bool:
         return bool(self._decoder.damage)
 
@@ -117,12 +122,11 @@ class Decoding:
                 self._write_audio(decoded, target, force, mtime_ns, report)
             else:
                 with create_file(target, force=force, mtime_ns=mtime_ns) as file:
-                    frames = (
+                    if self.file_format == "npy":
                         _write_npy(decoded, file)
-                        if self.file_format == "npy"
-                        else self._draw(decoded, stream.name, file)
-                    )
-                    self._measure(report, frames * decoded.info.frame_samples / decoded.info.sample_rate)
+                    else:
+                        self._draw(decoded, stream.name, file)
+                    self._measure(report, decoded.duration_s)
         report.input_bytes = stream.position
         report.output_bytes = 0 if is_dash(target) else Path(target).stat().st_size
         report.warnings += decoded.warnings()
@@ -137,7 +141,7 @@ class Decoding:
     def _write_audio(
         self, decoded: DecodedFile, target: PathOrDash, force: bool, mtime_ns: int | None, report: Report
     ) -> None:
-        info, samples = decoded.info, 0
+        info = decoded.info
         with create_audio(
             target,
             info.sample_rate,
@@ -151,8 +155,7 @@ class Decoding:
         ) as writer:
             for packet in decoded:
                 writer.write(packet.audio)
-                samples += len(packet.audio)
-            self._measure(report, samples / info.sample_rate)
+            self._measure(report, decoded.duration_s)
         if writer.output_rate != (self.output_rate or info.sample_rate):
             report.left_out.append(
                 f"the sample rate ({self.suffix} has {writer.output_rate} Hz for {info.sample_rate})"
@@ -160,28 +163,25 @@ class Decoding:
         if self.file_format == "raw" and decoded.tags:
             report.left_out.append("tags")
 
-    def _draw(self, decoded: DecodedFile, name: str, file: BinaryIO) -> int:
+    def _draw(self, decoded: DecodedFile, name: str, file: BinaryIO) -> None:
         if self.draw is None:
             raise InputError("a picture needs a function to draw it")
-        info, centres_hz, frames = decoded.info, decoded.model.band_centres_hz, 0
+        info, centres_hz = decoded.info, decoded.model.band_centres_hz
         shown = int(np.searchsorted(centres_hz, info.sample_rate / 2, "right"))
         pool = ColumnPool((info.channels, shown))
         for packet in decoded:
             pool.push(to_power(packet.frames[:, :, :shown]))
-            frames += len(packet.frames)
-        duration_s = frames * info.frame_samples / info.sample_rate
         panels = [
             (
                 Path(name).name + (f", channel {channel + 1}" if info.channels > 1 else ""),
-                Spectrogram(levels_db, centres_hz[:shown], duration_s, self.start_s),
+                Spectrogram(levels_db, centres_hz[:shown], decoded.duration_s, self.start_s),
             )
             for channel, levels_db in enumerate(pool.levels_db().transpose(1, 0, 2))
         ]
         self.draw(file, panels)
-        return frames
 
 
-def _write_npy(decoded: DecodedFile, file: BinaryIO) -> int:
+def _write_npy(decoded: DecodedFile, file: BinaryIO) -> None:
     """Write float32 (frames, channels, bands) as it comes, and the header that counts it afterwards."""
     if not is_rewritable(file):
         raise InputError("a .npy file states its length first, so it cannot go to a pipe; name a file")
@@ -194,4 +194,3 @@ def _write_npy(decoded: DecodedFile, file: BinaryIO) -> int:
     text = repr({"descr": "<f4", "fortran_order": False, "shape": shape}).ljust(_NPY_HEADER_BYTES - 11) + "\n"
     file.seek(0)
     file.write(b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode())
-    return frames

@@ -34,6 +34,7 @@ def decode(data, model=None, **options):
     audio, frames = (
         np.concatenate([getattr(p, part) for p in packets] or [[]]) for part in ("audio", "frames")
     )
+    assert decoder.samples == len(audio)
     return audio, frames, decoder
 
 

@@ -55,6 +55,16 @@ def test_a_picture_has_a_panel_for_each_channel_with_its_tone(cli, record):
     assert high < low - 10  # 600 Hz is drawn above 300 Hz
 
 
+@pytest.mark.parametrize("extension", ["wav", "npy", "png"])
+@pytest.mark.parametrize(
+    ("span", "seconds"),
+    [((), "4.31"), (("--start", 4), "0.31"), (("--start", 1, "--duration", 0.45), "0.45")],
+)
+def test_every_output_reports_the_duration_of_its_audio(cli, record, extension, span, seconds):
+    cli("encode", record(seconds=4.31), "a.mlw")
+    assert f" {seconds} s of audio" in cli("decode", "a.mlw", f"b.{extension}", *span).err
+
+
 def test_odd_names_work(cli, record):
     record("-Été à 5 h.WAV", 0.3)
     cli("encode", "--", "-Été à 5 h.WAV", "-é.MLW")
@@ -127,6 +137,7 @@ def test_only_force_replaces_a_file_and_nothing_replaces_the_input(cli, coded, t
         ("decode a.mlw b.txt", "end it in .wav"),
         ("decode a.mlw b.npy --rate 8000", "holds frames"),
         ("decode a.mlw b.wav --start 1:00", "ends before 60 s"),
+        ("decode a.mlw b.png --start 4.3", "ends before 4.3 s"),
     ],
 )
 def test_a_mistake_gets_one_clear_line_and_leaves_no_file(cli, coded, tmp_path, arguments, message):
