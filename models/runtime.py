@@ -80,7 +80,8 @@ def read_graph(xml: Path) -> Any:
         if not path.is_file():
             raise ModelError(f"{path} is missing; a graph needs its .xml and its .bin side by side")
     try:
-        return core().read_model(xml)
+        # Mapped weights would change with their file, and Windows could not move or delete it.
+        return core().read_model(xml, config={"ENABLE_MMAP": False})
     except RuntimeError as error:
         raise ModelError(f"OpenVINO cannot read {xml}: {reason(error)}") from error
 

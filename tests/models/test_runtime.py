@@ -10,6 +10,7 @@ import pytest
 import melwire
 from melwire.models import find_pack
 from melwire.models.packs import bundled_packs
+from melwire.models.runtime import compile_graph, ov, read_graph
 
 DECODE = """
 import sys, numpy as np, melwire
@@ -124,3 +125,12 @@ def test_a_spoilt_pack_is_refused_with_the_reason(pack, spoil, message):
     spoil(pack)
     with pytest.raises(melwire.ModelError, match=message):
         melwire.load_model(pack)
+
+
+def test_a_graph_that_was_read_no_longer_needs_its_files(tmp_path):
+    x, weights = ov.opset13.parameter([4096], ov.Type.f32), np.arange(4096, dtype=np.float32)
+    ov.save_model(ov.Model([ov.opset13.multiply(x, weights)], [x]), tmp_path / "g.xml", False)
+    graph = read_graph(tmp_path / "g.xml")
+    with (tmp_path / "g.bin").open("r+b") as file:
+        file.write(bytes(weights.nbytes))
+    np.testing.assert_array_equal(compile_graph(graph)(np.ones_like(weights))[0], weights)
