@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import judges
@@ -80,20 +81,25 @@ def length(folder, speech):
     print(f"Speech, both ways: {times_s[0]:.1f} s for 6 min, {times_s[1]:.1f} s for 60")
 
 
-def timed(function, inputs):
-    outputs, times_ms = [], []
+def timed(function, inputs, times_ms):
+    outputs = []
     for value in inputs:
         started_s = time.thread_time()
         outputs.append(function(value))
         times_ms.append(1000 * (time.thread_time() - started_s))
-    return outputs, times_ms
+    return outputs
 
 
-def live(name, audio):
-    encoder, decoder = melwire.Encoder(16_000, bitrate=12, packet_ms=20), melwire.Decoder()
-    data, encoding_ms = timed(encoder.push, np.resize(audio, (3000, 320)))
-    _, decoding_ms = timed(decoder.push, data)
-    for direction, times_ms in ("encodes", encoding_ms[1:]), ("decodes", decoding_ms[1:]):
+def live(**sounds):
+    """The sounds take turns, a second at a time, so that a busy host slows them alike."""
+    seconds = {name: np.resize(audio, (60, 50, 320)) for name, audio in sounds.items()}
+    coders = {name: (melwire.Encoder(16_000, bitrate=12, packet_ms=20), melwire.Decoder()) for name in sounds}
+    found = defaultdict(list)
+    for second in range(60):
+        for name, (encoder, decoder) in coders.items():
+            data = timed(encoder.push, seconds[name][second], found[name, "encodes"])
+            timed(decoder.push, data, found[name, "decodes"])
+    for (name, direction), (_, *times_ms) in found.items():
         speed, worst_ms = 20 / np.mean(times_ms), np.percentile(times_ms, 99)
         print(f"Live {name}, 20 ms packets: {direction} at {speed:.0f}x real time, p99 {worst_ms:.2f} ms")
 
@@ -151,8 +157,7 @@ def main():
         music = 0.7 * chords / np.abs(chords).max()
     if args.only in (None, "streams"):
         many_streams(speech)
-        live("speech", speech)
-        live("silence", np.zeros(1))
+        live(speech=speech, silence=np.zeros(320))
         start_up()
     with tempfile.TemporaryDirectory() as folder:
         if args.only in (None, "files"):
