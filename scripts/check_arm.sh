@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Build Melwire's aarch64 wheel, run it with OpenVINO's under qemu-user, and swap files with this x86-64 machine.
 # Needs micromamba, Debian's qemu-user and gcc-aarch64-linux-gnu, and a `python` that has Melwire installed.
+# ARM_CC="clang --target=aarch64-linux-gnu" tries the compiler that macOS uses.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=${1:-$PWD/build/arm}
-mkdir -p "$work"
+compiler=${ARM_CC:-aarch64-linux-gnu-gcc}
+. scripts/other_platform.sh
 
 if [ ! -x "$work/python/bin/python3.11" ]; then
     CONDA_OVERRIDE_GLIBC=2.36 micromamba create --quiet --yes --prefix "$work/python" \
@@ -19,22 +21,15 @@ arm_install() {
         --platform linux_aarch64 --platform manylinux2014_aarch64 --platform=manylinux_2_{28,31,34,35}_aarch64 "$@"
 }
 
-rm -rf "$work/source" "$work/from-"*
-mkdir "$work/source"
-git ls-files --cached --others --exclude-standard -z | xargs -0 cp --parents -t "$work/source"
+copy_source
 arm_install setuptools
 (
     cd "$work/source"
-    CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
+    CC=$compiler LDSHARED="$compiler -shared" \
         arm_python -c 'import setuptools.build_meta as build; build.build_wheel("dist")' >build.log
 )
 arm_install "$work"/source/dist/melwire-*aarch64.whl pytest
 
 arm_python -m melwire doctor
 arm_python -m pytest --quiet -p no:cacheprovider tests/codec/test_reference_parser.py
-echo "Made on x86-64, decoded on aarch64:"
-python scripts/golden.py write "$work/from-x86"
-arm_python scripts/golden.py check "$work/from-x86"
-echo "Made on aarch64, decoded on x86-64:"
-arm_python scripts/golden.py write "$work/from-arm"
-python scripts/golden.py check "$work/from-arm"
+swap_files aarch64 arm_python

@@ -83,7 +83,7 @@ VECTORISED int split_channels(Transform *t, int frames, const float *audio, int1
             float size = fabsf(block[i]);
             bool finite = size < INFINITY;
             replaced += !finite;
-            block[i] = finite & (size >= SMALLEST_SAMPLE) ? bound(block[i], -LARGEST_SAMPLE, LARGEST_SAMPLE) : 0;
+            block[i] = (finite & (size >= SMALLEST_SAMPLE)) ? bound(block[i], -LARGEST_SAMPLE, LARGEST_SAMPLE) : 0;
         }
         for (int pair = 0; 2 * pair + 1 < channels; pair++) {
             float *left = block + 2 * pair * hop;
