@@ -5,6 +5,7 @@ rendered chords stand in. Times are CPU time; a command's is the whole process's
 """
 
 import argparse
+import ctypes
 import resource
 import shutil
 import subprocess
@@ -105,6 +106,7 @@ def live(**sounds):
 
 
 def resident_mb():
+    ctypes.CDLL(None).malloc_trim(0)  # or freed memory that is used again would hide growth
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
