@@ -33,12 +33,14 @@ def _audio_panel(title: str, path: Path) -> Panel:
         return Panel.of_audio(title, reader.read(60 * reader.sample_rate), reader.sample_rate)
 
 
-def _frames_panel(title: str, path: Path, duration_s: float) -> Panel:
+def _frames_panel(title: str, path: Path) -> Panel:
     with ByteSource.open(path) as source:
         decoded = DecodedFile(source, ModelChoice(), "frames")
         frames = np.concatenate([packet.frames for packet in decoded])
     shown = decoded.model.band_centres_hz < decoded.info.sample_rate / 2
-    return Panel.of_frames(title, frames[..., shown], decoded.model.band_centres_hz[shown], duration_s)
+    return Panel.of_frames(
+        title, frames[..., shown], decoded.model.band_centres_hz[shown], decoded.duration_s
+    )
 
 
 def _round_trip(kbps: int, coded: Path, decoded: Path) -> tuple[float, float, float]:
@@ -71,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
             f"{duration_s / encoding_s:8.0f}x {duration_s / decoding_s:8.0f}x real time"
         )
         panels.append(_audio_panel(f"Decoded from {kbps} kbps", decoded))
-    panels.append(_frames_panel(f"Frames from the base layer of {coded.name}", coded, duration_s))
+    panels.append(_frames_panel(f"Frames from the base layer of {coded.name}", coded))
     save_panels(args.out / "spectrograms.png", panels, force=True)
     print(f"\nThe audio and spectrograms.png are in {args.out}")
     run_live(CLIP, args.out)

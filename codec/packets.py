@@ -26,6 +26,11 @@ LEAD_IN_FRAMES = 3  # decoded, from a sync point, before the output equals that 
 Output = Literal["audio", "frames", "latents"]  # each includes those after it
 
 
+def frame_samples_at(rate_hz: int) -> int:
+    """20 ms, rounded down to an even number of samples."""
+    return rate_hz // (2 * FRAMES_PER_S) * 2
+
+
 @dataclass(frozen=True)
 class StreamInfo:
     """All that a decoder must know before a stream's first packet."""
@@ -52,8 +57,7 @@ class StreamInfo:
 
     @cached_property
     def frame_samples(self) -> int:
-        """20 ms, rounded down to an even number of samples."""
-        return self.sample_rate // (2 * FRAMES_PER_S) * 2
+        return frame_samples_at(self.sample_rate)
 
     @cached_property
     def packet_samples(self) -> int:

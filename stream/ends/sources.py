@@ -13,6 +13,7 @@ import numpy as np
 
 from ...codec.errors import InputError
 from ...codec.geometry import FRAMES_PER_S, Floats
+from ...codec.packets import frame_samples_at
 from ..blocks import Block, CaptureClock, block_frames
 from ..files.reading import AudioReader, RawFormat, open_audio
 from ..tasks import Worker
@@ -37,7 +38,7 @@ async def read_audio(
         reads: deque[asyncio.Future[Floats]] = deque()
         try:
             rate, position = reader.sample_rate, 0
-            frame_samples = max(2, rate // (2 * FRAMES_PER_S) * 2)
+            frame_samples = max(2, frame_samples_at(rate))
             in_real_time = pace or reader.is_pipe
             block_samples = frame_samples * (frames if in_real_time else _FILE_READ_FRAMES)
             clock, start_s, origin_s = CaptureClock(rate), time.monotonic(), time.time()
