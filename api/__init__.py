@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .codec.errors import BitstreamError, DamageWarning, InputError, MelwireError, ModelError
-    from .decoding import Decoder, decode, decode_frames, decode_latents
-    from .encoding import Encoder, encode
-    from .files.opening import open as open
+    from .files.mlw_file import open as open
+    from .mlw_decoder import Decoder, decode, decode_frames, decode_latents
+    from .mlw_encoder import Encoder, encode
     from .models import load_model
-    from .packets import PacketDecoder, PacketEncoder
+    from .raw_packets import PacketDecoder, PacketEncoder
 
 __all__ = [
     "BitstreamError",
@@ -34,11 +34,11 @@ __all__ = [
 
 _HOMES = {
     ".codec.errors": ("BitstreamError", "DamageWarning", "InputError", "MelwireError", "ModelError"),
-    ".decoding": ("Decoder", "decode", "decode_frames", "decode_latents"),
-    ".encoding": ("Encoder", "encode"),
-    ".files.opening": ("open",),  # not in __all__, or a star import would hide the built-in
+    ".mlw_decoder": ("Decoder", "decode", "decode_frames", "decode_latents"),
+    ".mlw_encoder": ("Encoder", "encode"),
+    ".files.mlw_file": ("open",),  # not in __all__, or a star import would hide the built-in
     ".models": ("load_model",),
-    ".packets": ("PacketDecoder", "PacketEncoder"),
+    ".raw_packets": ("PacketDecoder", "PacketEncoder"),
 }
 
 

@@ -35,7 +35,7 @@ def open_in_pipe(source: ByteSource, kind: str | None, metadata: Metadata) -> Au
     source.unmark()
     if kind == "mpeg":
         return MpegReader(source, metadata)
-    link = ogg.Link(source, metadata)
+    link = ogg.OggLink(source, metadata)
     pieces = link.recounted_opus() if codec == "opus" else link.as_they_are()
     if kind == "au":
         pieces = framing.until_next_file(source, kind)
@@ -104,7 +104,7 @@ def _wav_part(source: ByteSource, header: WavHeader) -> _Part:
 
 
 def _ogg_link(source: ByteSource, metadata: Metadata) -> _Part:
-    codec, link = ogg.lone_codec(source), ogg.Link(source, metadata)
+    codec, link = ogg.lone_codec(source), ogg.OggLink(source, metadata)
     file = ByteSource.stored(link.recounted_opus() if codec == "opus" else link.as_they_are(), source.name)
     link.stray_bytes += ogg.skip_links_without_audio(source)
     end = source.position

@@ -11,7 +11,7 @@ import numpy as np
 from ..codec.errors import InputError
 from ..codec.types import Floats
 from . import framing, mpeg_frames
-from .mpeg_frames import Shape, Summary
+from .mpeg_frames import MpegFormat, XingSummary
 from .readers import AudioReader
 from .sndfile import open_feed
 from .source import BLOCK_BYTES, ByteSource
@@ -23,11 +23,11 @@ _MAX_STRAY_SHARE = 0.05
 class _Frames:
     """Iterate for the frames of sound, up to a change of format or something that is not MPEG audio."""
 
-    def __init__(self, source: ByteSource, shape: Shape, metadata: Metadata) -> None:
+    def __init__(self, source: ByteSource, shape: MpegFormat, metadata: Metadata) -> None:
         self._source, self._shape, self._metadata = source, shape, metadata
         self.count = self.stray_bytes = self.summaries = 0
         self.has_holes = False
-        self.summary = Summary()  # the first frame's
+        self.summary = XingSummary()  # the first frame's
         self.stated = 0  # frames, by all summaries
 
     def __iter__(self) -> Iterator[bytes]:

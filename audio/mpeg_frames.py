@@ -19,19 +19,19 @@ _KBPS = {  # by whether it is MPEG-1, and the layer
 }
 
 
-class Shape(NamedTuple):
+class MpegFormat(NamedTuple):
     sample_rate: int
     channels: int
     frame_samples: int
     layer: int
 
 
-class Header(NamedTuple):
-    shape: Shape
+class MpegHeader(NamedTuple):
+    shape: MpegFormat
     size: int
 
 
-class Summary(NamedTuple):
+class XingSummary(NamedTuple):
     """What an encoder states in a first frame without sound."""
 
     frames: int = 0
@@ -40,7 +40,7 @@ class Summary(NamedTuple):
 
 
 @lru_cache(512)
-def parse(head: bytes) -> Header | None:
+def parse(head: bytes) -> MpegHeader | None:
     if len(head) < 4 or head[0] != 0xFF or head[1] < 0xE0:
         return None
     version, layer, bitrate, rate = head[1] >> 3 & 3, 4 - (head[1] >> 1 & 3), head[2] >> 4, head[2] >> 2 & 3
@@ -50,8 +50,8 @@ def parse(head: bytes) -> Header | None:
     samples = 384 if layer == 1 else 576 if layer == 3 and version != 3 else 1152
     slot_bytes = 4 if layer == 1 else 1
     slots = samples * 125 * _KBPS[version == 3, layer][bitrate - 1] // (sample_rate * slot_bytes)
-    shape = Shape(sample_rate, 1 if head[3] >= 0xC0 else 2, samples, layer)
-    return Header(shape, (slots + (head[2] >> 1 & 1)) * slot_bytes)
+    shape = MpegFormat(sample_rate, 1 if head[3] >= 0xC0 else 2, samples, layer)
+    return MpegHeader(shape, (slots + (head[2] >> 1 & 1)) * slot_bytes)
 
 
 def frames_follow(source: ByteSource, at: int = 0, count: int = 3) -> bool:
@@ -83,9 +83,9 @@ def needs_earlier_frames(head: bytes) -> bool:
     return head[1] >> 1 & 3 == 1 and any(side_info[:1])
 
 
-def summary_in(frame: bytes) -> Summary | None:
+def summary_in(frame: bytes) -> XingSummary | None:
     if frame[36:40] == b"VBRI":
-        return Summary(int.from_bytes(frame[50:54]))
+        return XingSummary(int.from_bytes(frame[50:54]))
     found = re.match(rb".{6}\0{7,32}(?:Xing|Info)\0\0\0(.)", frame, re.DOTALL)
     if not found:
         return None
@@ -95,4 +95,4 @@ def summary_in(frame: bytes) -> Summary | None:
     delay, padding = (
         divmod(int.from_bytes(frame[at + 21 : at + 24]), 4096) if any(frame[at : at + 1]) else (0, 0)
     )
-    return Summary(frames, delay + DECODER_DELAY_SAMPLES, max(0, padding - DECODER_DELAY_SAMPLES))
+    return XingSummary(frames, delay + DECODER_DELAY_SAMPLES, max(0, padding - DECODER_DELAY_SAMPLES))

@@ -57,7 +57,7 @@ def lone_codec(source: ByteSource) -> str | None:
     return "opus" if page.body.startswith(b"OpusHead") else "vorbis" if page.body[:7] == b"\1vorbis" else None
 
 
-class Link:
+class OggLink:
     """The valid pages from here to the next link, or to something that is not Ogg."""
 
     def __init__(self, source: ByteSource, metadata: Metadata) -> None:
@@ -119,7 +119,7 @@ def skip_links_without_audio(source: ByteSource) -> int:
     """A capture may end in a link's headers. Pass over such links in a file, and count their stray bytes."""
     stray_bytes = 0
     while source.peek(4) == b"OggS":
-        start, link = source.position, Link(source, Metadata())
+        start, link = source.position, OggLink(source, Metadata())
         if any(page.granule not in (0, -1) for page in link.pages()):
             source.seek(start)
             break

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from . import chunks, recorders, times
+from . import chunks, recorders, start_time
 from .tags import Metadata
 
 _DAY_S = 86_400
@@ -46,20 +46,24 @@ def retimed(tags: Mapping[str, str], cut: Cut) -> Metadata:
             result.leave_out(_UNADJUSTABLE[chunk.id])
         elif chunk and (adjust := _ADJUSTERS.get(chunk.name)):
             result.tags[name] = replace(chunk, body=adjust(chunk.body, cut, clock_s)).as_value()
-    if start := times.stated_start(tags, sample_rate=cut.from_hz):
+    if start := start_time.stated_start(tags, sample_rate=cut.from_hz):
         start += timedelta(seconds=clock_s)
-        shown = times.stated_start(result.tags, sample_rate=cut.to_hz)
+        shown = start_time.stated_start(result.tags, sample_rate=cut.to_hz)
         if shown is None or abs(shown.replace(tzinfo=start.tzinfo) - start) > timedelta(milliseconds=1):
-            result.tags[times.START_TAG] = start.isoformat()  # the recorder's field has whole seconds
+            result.tags[start_time.START_TAG] = start.isoformat()  # the recorder's field has whole seconds
     return result
 
 
 def with_start_time(tags: Mapping[str, str], when: datetime, sample_rate: int) -> dict[str, str]:
     """Return the tags for a part that starts at `when`, which has a zone. GUANO is added if there is none."""
-    start = times.start_time(tags, sample_rate=sample_rate)
+    start = start_time.start_time(tags, sample_rate=sample_rate)
     offset_s = (when - start).total_seconds() if start else 0.0
     new = retimed(tags, Cut(sample_rate, sample_rate, offset_s)).tags
-    new |= {name: when.isoformat() for name in times.START_TAGS if name in new or name == times.START_TAG}
+    new |= {
+        name: when.isoformat()
+        for name in start_time.START_TAGS
+        if name in new or name == start_time.START_TAG
+    }
     if not chunks.body_of(new, "guan"):
         guano = f"GUANO|Version: 1.0\nTimestamp: {when.isoformat()}\n".encode()
         chunks.Chunk(b"guan", guano + b" " * (len(guano) % 2), after_audio=True).add_to(new)
@@ -79,7 +83,7 @@ def _later(text: str, seconds: float, timespec: str = "auto") -> str:
             return moment.isoformat(found[0][10], timespec)
         return found[0]
 
-    return times.ISO_TIME.sub(move, text, 1) if seconds else text
+    return start_time.ISO_TIME.sub(move, text, 1) if seconds else text
 
 
 def _retimed_text(tags: Mapping[str, str], cut: Cut, clock_s: float) -> dict[str, str]:
@@ -90,10 +94,10 @@ def _retimed_text(tags: Mapping[str, str], cut: Cut, clock_s: float) -> dict[str
         return re.sub(r"(\d+)-(\d+)-(\d+)T(.*)", r"\4 \3/\2/\1", moved)
 
     new = dict(tags)
-    new |= {name: _later(tags[name], clock_s) for name in times.START_TAGS if name in tags}
+    new |= {name: _later(tags[name], clock_s) for name in start_time.START_TAGS if name in tags}
     if "comment" in tags:
-        new["comment"] = times.AUDIOMOTH_TIME.sub(move_audiomoth, tags["comment"], 1)
-    if clock_s and (moment := times.origination(tags)):
+        new["comment"] = start_time.AUDIOMOTH_TIME.sub(move_audiomoth, tags["comment"], 1)
+    if clock_s and (moment := start_time.origination(tags)):
         moment += timedelta(seconds=clock_s)
         new["origination_date"] = f"{moment:%Y-%m-%d}"
         new |= {"origination_time": f"{moment:%H:%M:%S}"} if "origination_time" in tags else {}
@@ -148,7 +152,7 @@ def _ixml(body: bytes, cut: Cut, clock_s: float) -> bytes:
     for name in ("FILE_SAMPLE_RATE", "TIMESTAMP_SAMPLE_RATE"):
         new[name] = round(number(name) * cut.to_hz / cut.from_hz)
     stamp = "T".join(recorders.ixml_field(body, f"BWF_ORIGINATION_{part}") for part in ("DATE", "TIME"))
-    if times.ISO_TIME.fullmatch(stamp):
+    if start_time.ISO_TIME.fullmatch(stamp):
         new["BWF_ORIGINATION_DATE"], new["BWF_ORIGINATION_TIME"] = _later(stamp, clock_s, "seconds").split(
             "T"
         )

@@ -10,14 +10,10 @@ from pathlib import Path
 from typing import Self
 
 from ..codec.errors import InputError
+from ..storage.paths import PathOrDash, is_dash
 
-PathOrDash = str | os.PathLike[str]
 BLOCK_BYTES = 1 << 16
 _READ_AHEAD_BYTES = 1 << 13
-
-
-def is_dash(path: PathOrDash) -> bool:
-    return os.fspath(path) == "-"
 
 
 class ByteSource:

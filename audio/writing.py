@@ -10,10 +10,10 @@ import numpy as np
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
-from . import chunks, pcm, times, wav
-from .atomic import create_file, is_rewritable, replace_start, start_storing
+from ..storage.atomic import create_file, is_rewritable, replace_start, start_storing
+from ..storage.paths import PathOrDash, is_dash
+from . import chunks, pcm, start_time, wav
 from .retiming import Cut, retimed
-from .source import PathOrDash, is_dash
 from .tags import Metadata, with_gain_tags_for
 
 MIN_OUTPUT_RATE_HZ, MAX_OUTPUT_RATE_HZ = 1_000, 500_000
@@ -181,12 +181,12 @@ def _metadata_for(file_format: str, tags: Mapping[str, str], cut: Cut) -> Metada
     result = with_gain_tags_for(timed.tags, is_opus=file_format == "opus")
     result.left_out += timed.left_out
     if file_format != "wav":
-        start = times.stated_start(result.tags, sample_rate=cut.to_hz)
+        start = start_time.stated_start(result.tags, sample_rate=cut.to_hz)
         result.tags, dropped = chunks.split(result.tags)
         for chunk in dropped:
             result.leave_out(f"the {chunk.name} chunk (only WAV holds it)")
-        if start and start != times.stated_start(result.tags, sample_rate=cut.to_hz):
-            result.tags[times.START_TAG] = start.isoformat()
+        if start and start != start_time.stated_start(result.tags, sample_rate=cut.to_hz):
+            result.tags[start_time.START_TAG] = start.isoformat()
     return result
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from timing import MELWIRE, compile_sources, least_costs, write_repeated
 
-from melwire.audio.reading import read_audio
+from melwire.audio.open_audio import read_audio
 from melwire.cli.demo import CLIP
 from melwire.files.cores import available_cores
 

@@ -20,7 +20,7 @@ from archive_month import START_S, build_month
 from live_rig import rig
 from playwright.sync_api import sync_playwright
 
-from melwire.stream.archive.times import iso_time
+from melwire.stream.archive.spans import iso_time
 
 DAY_S, PLAYS = 86_400, 10
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from melwire.audio.reading import read_audio
+from melwire.audio.open_audio import read_audio
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.packets import EncoderSettings, Packet
 from melwire.config.record import RecordSettings
@@ -25,8 +25,8 @@ from melwire.models import load_model
 from melwire.stream import Archive
 from melwire.stream.archive.index import add_to_index
 from melwire.stream.archive.names import INDEX_FILE, SegmentName
-from melwire.stream.archive.store import Store
-from melwire.stream.archive.times import iso_time
+from melwire.stream.archive.spans import iso_time
+from melwire.stream.archive.write.store import Store
 from melwire.stream.transport.inbox import NodeMessage
 from melwire.stream.wire.bundles import Bundle, pack_batch
 

@@ -19,7 +19,7 @@ import recogniser
 import soxr
 
 import melwire
-from melwire.audio.reading import read_audio
+from melwire.audio.open_audio import read_audio
 from melwire.codec.file_encoder import FileEncoder
 from melwire.codec.packets import EncoderSettings
 from melwire.config.loading import from_arguments, pick

@@ -9,7 +9,7 @@ from live_rig import RATE, arguments, speech, testbed
 
 from melwire.codec.packets import EncoderSettings
 from melwire.models import load_model
-from melwire.stream.node.spool import Spool
+from melwire.stream.node.spool.spool import Spool
 from melwire.stream.wire.bundles import Bundle
 
 

@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.codec.packets import EncoderSettings
 from melwire.models import load_model
 from melwire.stream import Block
-from melwire.stream.node import backlog, feeding
+from melwire.stream.node import feeder
+from melwire.stream.node.spool import backlog
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/stream"))
 import rig
@@ -110,7 +111,7 @@ class _InlineWorker:
 
 def run_senders_without_threads():
     """A thousand threads that share one interpreter could not keep up the load. Only this process changes."""
-    feeding.Worker = backlog.Worker = _InlineWorker
+    feeder.Worker = backlog.Worker = _InlineWorker
 
 
 class Replay:

@@ -17,7 +17,7 @@ import soxr
 from recogniser import word_error_rates
 
 import melwire
-from melwire.audio.reading import read_audio
+from melwire.audio.open_audio import read_audio
 from melwire.codec.packets import EncoderSettings
 from melwire.models import load_model
 from melwire.models.vae.entropy import OWN_STEP, UNITS_PER_STEP

@@ -6,13 +6,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ..audio.atomic import create_file, refuse_same_file
 from ..codec.errors import InputError
 from ..config.wording import as_flags
-from ..files.comparing import Comparison, Recording, compare
-from .options import add_settings, chosen_model, read_settings
-from .pictures import Panel, write_panels
-from .reporting import EXIT_DAMAGED, clock, print_fields, print_json, say, size
+from ..files.comparing import Compared, Comparison, compare
+from ..storage.atomic import create_file, refuse_same_file
+from .charts import Panel, write_panels
+from .flags import add_settings, chosen_model, read_settings
+from .progress import EXIT_DAMAGED, clock, print_fields, print_json, say, size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,17 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, "compare")
 
 
-def _kbps(recording: Recording) -> float:
+def _kbps(recording: Compared) -> float:
     return recording.size_bytes / 125 / recording.duration_s if recording.samples else 0.0
 
 
-def _describe(recording: Recording) -> str:
+def _describe(recording: Compared) -> str:
     shape = f"{clock(recording.duration_s)}, {recording.sample_rate} Hz, {recording.channels} ch"
     return f"{recording.name}: {size(recording.size_bytes)}, {_kbps(recording):.1f} kbps, {shape}"
 
 
 def _facts(result: Comparison, picture: str | None) -> dict[str, Any]:
-    def side(recording: Recording) -> dict[str, Any]:
+    def side(recording: Compared) -> dict[str, Any]:
         return {
             "file": recording.name,
             "bytes": recording.size_bytes,

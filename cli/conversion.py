@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ..audio.source import is_dash
 from ..codec.errors import InputError, ModelError
 from ..config.wording import as_flags
 from ..files.batch.jobs import Conversion, Job, Outcome, Report
-from .reporting import EXIT_DAMAGED, EXIT_FAILED, Progress, clock, naming, print_json, say, size
+from ..storage.paths import is_dash
+from .progress import EXIT_DAMAGED, EXIT_FAILED, Progress, clock, naming, print_json, say, size
 
 
 def positive_integer(text: str) -> int:
@@ -126,7 +126,7 @@ def _run_one(args: argparse.Namespace, conversion: Conversion) -> list[Outcome]:
 
 
 def _run_archive(args: argparse.Namespace, conversion: Conversion) -> tuple[list[Outcome], list[Path]]:
-    from ..files import decoding
+    from ..files import decode_file as decoding
     from ..files.batch import cluster, planning, workers
     from ..files.cores import available_cores
 

@@ -9,11 +9,11 @@ from ..codec.errors import InputError
 from ..codec.packets import MAX_PEAK
 from ..config.files import DecodeSettings
 from ..config.loading import pick
-from ..config.times import parse_seconds
-from ..files.decoding import FORMATS, Decoding
+from ..config.time_syntax import parse_seconds
+from ..files.decode_file import FORMATS, Decoding
 from .conversion import add_path_arguments, convert, is_archive
-from .options import add_settings, chosen_model, read_settings
-from .reporting import draw_spectrograms
+from .flags import add_settings, chosen_model, read_settings
+from .progress import draw_spectrograms
 
 
 def _seconds(text: str) -> float:

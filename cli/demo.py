@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..audio.reading import open_audio
+from ..audio.open_audio import open_audio
 from ..audio.source import ByteSource
 from ..codec.packets import EncoderSettings
 from ..config.monitor import MonitorSettings
-from ..files.decoding import DecodedFile, Decoding
-from ..files.encoding import Encoding
+from ..files.decode_file import DecodedFile, Decoding
+from ..files.encode_file import Encoding
 from ..models import ModelChoice
+from .charts import Panel, save_panels
+from .flags import add_settings, chosen_model, read_settings
 from .live_demo import run_live, run_monitor
-from .options import add_settings, chosen_model, read_settings
-from .pictures import Panel, save_panels
 
 CLIP = Path(__file__).with_name("demo_clip") / "speech.flac"
 BITRATES_KBPS = (3, 6, 12)

@@ -12,7 +12,7 @@ from ..codec.container.writer import FileWriter
 from ..codec.packets import CodecModel, EncoderSettings, Packet, StreamEncoder, StreamInfo
 from ..codec.types import Floats
 from ..stream.archive.names import SegmentName
-from ..stream.archive.times import iso_time
+from ..stream.archive.spans import iso_time
 from ..stream.wire.bundles import STREAM_ID_BYTES
 from . import demo_sounds as sounds
 

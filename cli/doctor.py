@@ -14,7 +14,7 @@ from ..config.broker import BrokerSettings
 from ..config.loading import pick
 from ..config.wording import as_flags
 from ..models import ModelChoice
-from .options import add_settings, chosen_model, read_settings
+from .flags import add_settings, chosen_model, read_settings
 
 _TRIAL_S = 3
 _NAME_COLUMNS = 23

@@ -8,10 +8,10 @@ from ..codec.errors import InputError
 from ..codec.packets import EncoderSettings
 from ..config.files import EncodeSettings
 from ..config.loading import pick
-from ..files.encoding import Encoding
+from ..files.encode_file import Encoding
 from ..files.recognising import MEDIA_SUFFIXES
 from .conversion import add_path_arguments, convert
-from .options import add_settings, chosen_model, read_settings
+from .flags import add_settings, chosen_model, read_settings
 
 
 def _tag(text: str) -> tuple[str, str]:

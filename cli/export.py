@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from ..audio import chunks
-from ..audio.source import is_dash
 from ..codec.errors import InputError
-from ..config.times import parse_zone
+from ..config.time_syntax import parse_zone
 from ..config.wording import as_flags
-from ..stream.archive.coverage import MAX_SLIP_S
-from ..stream.archive.cuts import Cut, Damage, Overlap
-from ..stream.archive.export import export
-from ..stream.archive.reading import Archive
-from ..stream.archive.times import TIME_FORMS, Span, iso_time, unix_time
-from .options import add_settings, chosen_model, read_settings
-from .reporting import EXIT_DAMAGED, draw_spectrograms, print_json, say
+from ..storage.paths import is_dash
+from ..stream.archive.read.archive import Archive
+from ..stream.archive.read.coverage import MAX_SLIP_S
+from ..stream.archive.read.export import export
+from ..stream.archive.read.selection import DamagedSpan, Overlap, Selection
+from ..stream.archive.spans import TIME_FORMS, Span, iso_time, unix_time
+from .flags import add_settings, chosen_model, read_settings
+from .progress import EXIT_DAMAGED, draw_spectrograms, print_json, say
 
 _MAX_LISTED = 10  # of each kind
 
@@ -78,11 +78,11 @@ def _only_node(archive: Archive) -> str:
     return nodes[0]
 
 
-def _describe(cut: Cut, out: str, warnings: list[str]) -> None:
-    def place(span: Span | Overlap | Damage) -> str:
+def _describe(cut: Selection, out: str, warnings: list[str]) -> None:
+    def place(span: Span | Overlap | DamagedSpan) -> str:
         return f"{span.end_s - span.start_s:.2f} s from {iso_time(1000 * span.start_s)}"
 
-    def harm(damage: Damage) -> str:
+    def harm(damage: DamagedSpan) -> str:
         if damage.mended:
             return "; another file had the audio"
         return f"; {place(damage)} are lost" if damage.end_s > damage.start_s else ""
@@ -106,8 +106,8 @@ def _describe(cut: Cut, out: str, warnings: list[str]) -> None:
             say(f"  {line}")
 
 
-def _report(cut: Cut, out: str) -> dict[str, Any]:
-    def place(span: Span | Overlap | Damage) -> dict[str, Any]:
+def _report(cut: Selection, out: str) -> dict[str, Any]:
+    def place(span: Span | Overlap | DamagedSpan) -> dict[str, Any]:
         return {
             "from": iso_time(1000 * span.start_s),
             "to": iso_time(1000 * span.end_s),

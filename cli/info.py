@@ -5,14 +5,14 @@ import dataclasses
 import math
 from typing import Any
 
-from ..audio import chunks, recorders, times
+from ..audio import chunks, recorders, start_time
 from ..codec.container.layout import MAGIC, pack_header
 from ..codec.packets import MODEL_ID_BYTES
 from ..files.findings import describe_span
 from ..files.inspecting import Contents, inspect
 from ..files.losses import CODED_BAND_HZ
-from .options import add_settings, chosen_model, read_settings
-from .reporting import EXIT_DAMAGED, clock, naming, print_fields, print_json, size
+from .flags import add_settings, chosen_model, read_settings
+from .progress import EXIT_DAMAGED, clock, naming, print_fields, print_json, size
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _recorder_facts(tags: dict[str, str], name: str, sample_rate: int) -> dict[str, Any]:
-    start, position = times.stated_start(tags, name, sample_rate), recorders.position(tags)
+    start, position = start_time.stated_start(tags, name, sample_rate), recorders.position(tags)
     samples = recorders.time_reference(tags)
     text, kept = chunks.split(tags)
     return {

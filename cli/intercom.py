@@ -18,10 +18,10 @@ from ..stream.blocks import block_ms_for
 from ..stream.node.gate import Fader
 from ..stream.tasks import Worker, race
 from ..stream.wire.topics import check_node_name
+from .flags import add_settings, read_settings
 from .live_options import run_until_stopped
-from .options import add_settings, read_settings
+from .progress import EXIT_DAMAGED
 from .receive import SPEAKER_WAIT_S, listening_model, report
-from .reporting import EXIT_DAMAGED
 
 _GRACE_S = 1  # to say goodbye to the broker
 _WORDS = {b"on": True, b"1": True, b"off": False, b"0": False}

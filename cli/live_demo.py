@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..audio.reading import open_audio
+from ..audio.open_audio import open_audio
 from ..codec.types import Floats
 from ..config.monitor import MonitorSettings
 from ..models import ModelChoice

@@ -6,8 +6,8 @@ import gc
 from ..config.broker import BrokerSettings
 from ..config.loading import pick
 from ..config.monitor import MonitorSettings
+from .flags import add_settings, chosen_model, read_settings
 from .live_options import run_until_stopped
-from .options import add_settings, chosen_model, read_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

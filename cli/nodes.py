@@ -12,8 +12,8 @@ from ..monitor.fleet import Fleet
 from ..monitor.health import Figures
 from ..stream.node.retiring import forget
 from ..stream.wire.topics import check_node_name
+from .flags import add_settings, read_settings
 from .live_options import run_in_loop
-from .options import add_settings, read_settings
 
 _LISTEN_S = Option(float, "how long to listen (default: 2.5)", "S", limits=(0.1, 3600))
 _HEADINGS = ("NODE", "STATE", "LEVEL dBFS", "CODEC kbps", "WIRE kbps", "DELAY s", "GAPS", "SPOOL s", "NOTES")

@@ -16,9 +16,9 @@ from ..models import ModelChoice
 from ..stream import Block, CardSink, FileSink, Mixer, Pipeline, Queue, Receiver
 from ..stream.tasks import cancel, race
 from ..stream.wire.topics import check_node_name
+from .flags import add_settings, chosen_model, read_settings
 from .live_options import card_name, run_until_stopped
-from .options import add_settings, chosen_model, read_settings
-from .reporting import EXIT_DAMAGED
+from .progress import EXIT_DAMAGED
 
 # How long a mix waits for a late node. For a file it outlasts a quiet node's longest pre-roll.
 SPEAKER_WAIT_S, _PIPE_WAIT_S, _FILE_WAIT_S = 0.1, 0.5, 6

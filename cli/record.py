@@ -7,9 +7,9 @@ from ..config.broker import BrokerSettings
 from ..config.loading import pick
 from ..config.record import RecordSettings
 from ..stream import Recorder
+from .flags import add_settings, read_settings
 from .live_options import run_until_stopped
-from .options import add_settings, read_settings
-from .reporting import EXIT_DAMAGED, say
+from .progress import EXIT_DAMAGED, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

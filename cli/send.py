@@ -10,14 +10,14 @@ from ..config.broker import BrokerSettings
 from ..config.loading import pick
 from ..config.send import SendSettings, SourceSettings
 from ..stream import Block, Pipeline, Queue, Sender
-from ..stream.node.feeding import Item
-from ..stream.node.recordings import Recordings
-from ..stream.node.sources import is_live, open_source
+from ..stream.node.card import Card
+from ..stream.node.feeder import Item
+from ..stream.node.send_source import is_live, open_source
 from ..stream.wire.topics import check_node_name
+from .flags import add_settings, chosen_model, read_settings
 from .live_options import run_until_stopped
 from .main import EXIT_INTERRUPTED
-from .options import add_settings, chosen_model, read_settings
-from .reporting import EXIT_DAMAGED, EXIT_FAILED, say
+from .progress import EXIT_DAMAGED, EXIT_FAILED, say
 
 EXIT_UNDELIVERED = 75  # EX_TEMPFAIL: nothing is lost, and a later run will send it
 _GIVE_UP_S = 30
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     uncoded = _Uncoded()
     finished = run_until_stopped(Pipeline(items, uncoded, sender).run())
     failed_files, lacking_files = (
-        (items.failed, items.lacking) if isinstance(items, Recordings) else (0, len(problems))
+        (items.failed, items.lacking) if isinstance(items, Card) else (0, len(problems))
     )
     place = Path(str(source.source))
     can_rerun = source.drain or place.is_file() or place.is_dir()

@@ -4,7 +4,7 @@ import argparse
 
 from ..files.stripping import Stripping
 from .conversion import add_path_arguments, convert
-from .options import add_settings, chosen_model, read_settings
+from .flags import add_settings, chosen_model, read_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

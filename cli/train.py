@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..codec.errors import InputError
-from .options import add_settings, read_settings
+from .flags import add_settings, read_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

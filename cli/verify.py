@@ -7,11 +7,11 @@ from typing import Any
 
 from ..codec.errors import InputError, MelwireError
 from ..files.batch.planning import Plan, find_inputs
-from ..files.decoding import Decoding
+from ..files.decode_file import Decoding
 from ..files.findings import describe_span
 from ..files.inspecting import inspect
-from .options import add_settings, read_settings
-from .reporting import EXIT_DAMAGED, EXIT_FAILED, clock, print_json, print_line
+from .flags import add_settings, read_settings
+from .progress import EXIT_DAMAGED, EXIT_FAILED, clock, print_json, print_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

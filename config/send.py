@@ -9,7 +9,7 @@ from pathlib import Path
 from ..codec.errors import InputError
 from .common import BITRATE, CHANNELS, NODE, PACKET_MS, RATE, RAW, SOURCE
 from .options import Settings, setting, use
-from .times import parse_duration, parse_duty_cycle, parse_moment, parse_window, parse_zone
+from .time_syntax import parse_duration, parse_duty_cycle, parse_moment, parse_window, parse_zone
 
 PRESETS = ("sensor", "wildlife", "intercom", "music")
 MAX_TAGS, MAX_TAG_CHARACTERS = 8, 80

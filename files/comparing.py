@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..audio.ffprobe import decoded_duration_s
+from ..audio.open_audio import reader_for
 from ..audio.readers import is_far_short
-from ..audio.reading import reader_for
-from ..audio.source import ByteSource, PathOrDash, is_dash
+from ..audio.source import ByteSource
 from ..codec.container.layout import is_mlw
 from ..codec.errors import BitstreamError, InputError
 from ..codec.types import Floats
 from ..models import ModelChoice
+from ..storage.paths import PathOrDash, is_dash
 from . import distance
-from .decoding import DecodedFile
+from .decode_file import DecodedFile
 
 
 @dataclass
-class Recording:
+class Compared:
     name: str
     sample_rate: int
     channels: int
@@ -34,19 +35,19 @@ class Recording:
 
 @dataclass(frozen=True)
 class Comparison:
-    first: Recording
-    second: Recording
+    first: Compared
+    second: Compared
     distance: distance.Distance
     notes: list[str]  # what was done to make them comparable
 
 
 def _open(
     path: PathOrDash, model: ModelChoice, files: contextlib.ExitStack
-) -> tuple[Recording, Iterator[Floats]]:
+) -> tuple[Compared, Iterator[Floats]]:
     source = files.enter_context(ByteSource.open(path))
     if not is_mlw(source.peek(8)) and not source.name.lower().endswith(".mlw"):
         reader = files.enter_context(reader_for(source, live=False))
-        recording = Recording(source.name, reader.sample_rate, reader.channels, warnings=reader.warnings)
+        recording = Compared(source.name, reader.sample_rate, reader.channels, warnings=reader.warnings)
         blocks, decoded = reader.blocks(reader.sample_rate), None
         recording.path = source.path if source.size is not None else None
     else:
@@ -54,7 +55,7 @@ def _open(
             decoded = DecodedFile(source, model)
         except BitstreamError as error:
             raise BitstreamError(f"{source.name}: {error}") from None
-        recording = Recording(source.name, decoded.info.sample_rate, decoded.info.channels)
+        recording = Compared(source.name, decoded.info.sample_rate, decoded.info.channels)
         blocks = (packet.audio for packet in decoded)
 
     def counted() -> Iterator[Floats]:
@@ -71,7 +72,7 @@ def _open(
     return recording, counted()
 
 
-def _check_with_ffmpeg(recording: Recording) -> None:
+def _check_with_ffmpeg(recording: Compared) -> None:
     """If Melwire's reader missed some audio, both sides would lack it and would still match."""
     second_s = recording.path and decoded_duration_s(recording.path)
     if second_s and is_far_short(recording.duration_s, second_s):

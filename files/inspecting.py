@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..audio.source import ByteSource, PathOrDash
+from ..audio.source import ByteSource
 from ..codec.container.reader import Damage, Event, FileReader, Header, Interval
 from ..codec.errors import BitstreamError
 from ..codec.packets import CodecModel, StreamDecoder
 from ..models import ModelChoice
+from ..storage.paths import PathOrDash
 from .findings import Finding, damage_findings
 
 

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from ..audio import framing, mpeg_frames
-from ..audio.reading import AudioReader, RawFormat, open_audio, reader_for
-from ..audio.source import ByteSource, PathOrDash
+from ..audio.open_audio import AudioReader, RawFormat, open_audio, reader_for
+from ..audio.source import ByteSource
 from ..codec.container.layout import is_mlw
 from ..codec.errors import InputError
+from ..storage.paths import PathOrDash
 
 # In a folder these count as audio even if they cannot be read, so that their failure is reported.
 MEDIA_SUFFIXES = frozenset(

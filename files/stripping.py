@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..audio.atomic import create_file, is_rewritable, refuse_same_file, start_storing
-from ..audio.source import ByteSource, PathOrDash
+from ..audio.source import ByteSource
 from ..codec.container.reader import Damage, Interval
 from ..codec.container.writer import FileWriter
 from ..codec.packets import Packet, StreamInfo
 from ..models import ModelChoice
+from ..storage.atomic import create_file, is_rewritable, refuse_same_file, start_storing
+from ..storage.paths import PathOrDash
 from .batch.jobs import Conversion, Report, Steps
-from .decoding import Decoding
+from .decode_file import Decoding
 from .inspecting import Contents, read_events
 
 

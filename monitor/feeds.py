@@ -11,9 +11,9 @@ from ..audio.pcm import to_bytes
 from ..codec.types import Floats
 from ..config.wording import as_flags
 from ..stream.blocks import Block
-from ..stream.decoding import GetModel, LiveDecoder, decode_together
 from ..stream.io.conform import Conformer
 from ..stream.io.jitter import MAX_AHEAD_S, MAX_PAUSE_S
+from ..stream.live_decoder import GetModel, LiveDecoder, decode_together
 from ..stream.queues import Queue
 from ..stream.tasks import Worker, race
 from ..stream.transport.base import RefusedError
@@ -21,7 +21,7 @@ from ..stream.transport.link import BrokerChoice
 from ..stream.wire.tracking import Step, Tracker
 from .fleet import Fleet
 from .health import Watch
-from .spectrograms import HISTORY_COLUMNS, ROWS, Spectrogram, draw_together, pack_columns
+from .spectrograms import HISTORY_COLUMNS, ROWS, LiveSpectrogram, draw_together, pack_columns
 
 _DRAW_EVERY_S, _FIGURES_EVERY_S = 0.2, 0.5
 _MAX_UNDRAWN_STEPS = 20_000
@@ -38,7 +38,7 @@ class Feeds:
         self._undrawn: Queue[tuple[str, Step]] = Queue(
             _MAX_UNDRAWN_STEPS, "drop_oldest", max_wait_s=_MAX_LAG_S
         )
-        self._pictures: dict[Watch, tuple[LiveDecoder, Spectrogram]] = {}
+        self._pictures: dict[Watch, tuple[LiveDecoder, LiveSpectrogram]] = {}
         self._viewers: list[Queue[Update]] = []
         self._listeners: list[tuple[str, Queue[Step]]] = []
 
@@ -126,10 +126,10 @@ class Feeds:
                 if drawn:
                     self._broadcast(b"".join(pack_columns(node, columns) for node, columns in drawn.items()))
 
-    def _picture(self, node: str, watch: Watch) -> tuple[LiveDecoder, Spectrogram]:
+    def _picture(self, node: str, watch: Watch) -> tuple[LiveDecoder, LiveSpectrogram]:
         if watch in self._pictures:
             return self._pictures[watch]
-        return LiveDecoder(node, watch.tracker, self._get_model, "frames"), Spectrogram()
+        return LiveDecoder(node, watch.tracker, self._get_model, "frames"), LiveSpectrogram()
 
 
 class _Listener:
@@ -161,7 +161,7 @@ def _duration_s(step: Step) -> float:
 
 
 def _draw_all(
-    jobs: dict[str, tuple[LiveDecoder, Spectrogram]], steps: dict[str, list[Step]]
+    jobs: dict[str, tuple[LiveDecoder, LiveSpectrogram]], steps: dict[str, list[Step]]
 ) -> dict[str, list[bytes]]:
     decoded = iter(
         decode_together([(decoder, step) for node, (decoder, _) in jobs.items() for step in steps[node]])

@@ -8,7 +8,7 @@ from ..codec.errors import InputError, MelwireError
 from ..config.monitor import MonitorSettings
 from ..config.wording import as_flags
 from ..models import ModelChoice
-from ..stream.archive.reading import Archive
+from ..stream.archive.read.archive import Archive
 from ..stream.transport.link import BrokerChoice
 from .access import Access
 from .feeds import Feeds

@@ -19,7 +19,7 @@ _TOP_DECAY_DB = 0.02  # for each column
 _MEL_CORNER_HZ = 700
 
 
-class Spectrogram:
+class LiveSpectrogram:
     """A column is `ROWS` bytes of brightness, lowest frequency first, for two frames: 40 ms."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Spectrogram:
         return self._top_db
 
 
-def draw_together(jobs: Mapping[Spectrogram, list[Block]]) -> dict[Spectrogram, list[bytes]]:
+def draw_together(jobs: Mapping[LiveSpectrogram, list[Block]]) -> dict[LiveSpectrogram, list[bytes]]:
     """Return the columns that each picture's blocks complete. They share numpy's calls, which are dear."""
     frame_counts = {picture: sum(len(block.frames) for block in blocks) for picture, blocks in jobs.items()}
     if not (pictures := [picture for picture, count in frame_counts.items() if count]):

@@ -5,16 +5,17 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_BELOW_FILES = {"codec", "models", "audio", "config"}
+_BELOW_FILES = {"codec", "models", "audio", "config", "storage"}
 MAY_IMPORT = {
     "codec": set(),
     "models": {"codec"},
-    "audio": {"codec.errors", "codec.types"},
+    "storage": {"codec.errors"},
+    "audio": {"codec.errors", "codec.types", "storage"},
     "config": {"codec.errors"},
     "files": _BELOW_FILES,
     "stream": {*_BELOW_FILES, "files"},
     "monitor": {*_BELOW_FILES, "files", "stream"},
-    "training": {"codec", "models", "audio"},
+    "training": {"codec", "models", "audio", "storage"},
     "cli": {*_BELOW_FILES, "files", "stream", "monitor", "training"},
 }
 ONLY_IN = {"torch": "training/", "diffusers": "training/", "openvino": "models/runtime.py"}

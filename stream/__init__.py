@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..audio.pcm import RawFormat as RawFormat
     from ..config.broker import BrokerSettings as BrokerSettings
-    from .archive.reading import Archive as Archive
-    from .archive.recorder import Recorder as Recorder
+    from .archive.read.archive import Archive as Archive
+    from .archive.write.recorder import Recorder as Recorder
     from .blocks import Block as Block
     from .io.microphone import read_card as read_card
-    from .io.network import read_url as read_url
     from .io.sinks import FileSink as FileSink
     from .io.sources import read_audio as read_audio
     from .io.speaker import CardSink as CardSink
+    from .io.url_source import read_url as read_url
     from .mixing import Mixer as Mixer
     from .node.sender import Sender as Sender
     from .pipeline import Pipeline as Pipeline
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the file commands do not load asyncio.
 _HOMES = {
-    "Archive": ".archive.reading",
+    "Archive": ".archive.read.archive",
     "Block": ".blocks",
     "BrokerError": ".transport.base",
     "BrokerSettings": "..config.broker",
@@ -36,11 +36,11 @@ _HOMES = {
     "Queue": ".queues",
     "RawFormat": "..audio.pcm",
     "Receiver": ".receiver",
-    "Recorder": ".archive.recorder",
+    "Recorder": ".archive.write.recorder",
     "Sender": ".node.sender",
     "read_audio": ".io.sources",
     "read_card": ".io.microphone",
-    "read_url": ".io.network",
+    "read_url": ".io.url_source",
 }
 __all__ = list(_HOMES)
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from ..config.broker import BrokerSettings
-from .io.devices import Card, list_cards
+from .io.devices import SoundCard, list_cards
 from .transport.base import BrokerError
 from .transport.mqtt import MqttBroker
 
@@ -16,7 +16,7 @@ def sound_cards() -> list[str]:
     return microphones + [_describe_card("speaker", card) for card in list_cards("playback")]
 
 
-def _describe_card(kind: str, card: Card) -> str:
+def _describe_card(kind: str, card: SoundCard) -> str:
     notes = {
         "default": card.is_default,
         "records a speaker": card.is_monitor,

@@ -11,7 +11,7 @@ from ..codec.errors import BitstreamError, InputError
 from ..codec.packets import Output
 from ..models import AnyModel
 from .blocks import Block
-from .decoding import GetModel, LiveDecoder, decode_together, model_getter
+from .live_decoder import GetModel, LiveDecoder, decode_together, model_getter
 from .queues import Queue
 from .tasks import Worker, cancel
 from .transport.base import Connection, Message

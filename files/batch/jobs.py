@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
-from ...audio.source import PathOrDash
 from ...codec.errors import MelwireError, ModelError
 from ...models import ModelChoice
+from ...storage.paths import PathOrDash
 
 _COARSE_CLOCK_NS = 2 * 10**9  # FAT's
 Result = TypeVar("Result")

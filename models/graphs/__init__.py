@@ -1,6 +1,6 @@
 """Stream OpenVINO graphs that were exported for whole clips."""
 
 from .graph import CannotStreamError, Family, Graph, shape_text
-from .opening import open_graph
+from .open_graph import open_graph
 
 __all__ = ["CannotStreamError", "Family", "Graph", "open_graph", "shape_text"]

@@ -37,7 +37,7 @@ class Tail:
 
 
 @dataclass(frozen=True)
-class Track:
+class RowTrace:
     reach: Reach
     folded_by: Operation | None = None  # a reshape that mixed time with other axes
     tail: Tail | None = None
@@ -74,7 +74,7 @@ def analyse(probes: Sequence[Any]) -> Analysis:
 class _Walk:
     def __init__(self, found: Analysis) -> None:
         self.found = found
-        self._tracks: dict[str, Track] = {}
+        self._tracks: dict[str, RowTrace] = {}
         self._folds: list[Operation] = []
 
     def visit(self, operation: Operation) -> None:
@@ -83,7 +83,7 @@ class _Walk:
         axes = operation.output_time_axes()
         if not timed:
             # The input itself, or statistics of all of it.
-            self._tracks[operation.name] = next(filter(None, sources), Track(Reach()))
+            self._tracks[operation.name] = next(filter(None, sources), RowTrace(Reach()))
             return
         track = self._merge(operation, timed)
         if track.tail and operation.kind not in (*EDGES, "Convert", "Result"):
@@ -115,14 +115,14 @@ class _Walk:
         found.cacheable &= reach.length(reach.min_rows + reach.phase_rows - 1) == reach.length(reach.min_rows)
         return found
 
-    def _merge(self, operation: Operation, tracks: list[Track]) -> Track:
+    def _merge(self, operation: Operation, tracks: list[RowTrace]) -> RowTrace:
         if folded := next((track for track in tracks if track.folded_by), None):
             return folded
         if len({track.reach.length for track in tracks}) > 1:
             raise UnsupportedError("joins tensors of different lengths")
         return replace(tracks[0], reach=reduce(Reach.join, (track.reach for track in tracks)))
 
-    def _apply(self, operation: Operation, track: Track, constant_ports: list[int]) -> Track:
+    def _apply(self, operation: Operation, track: RowTrace, constant_ports: list[int]) -> RowTrace:
         kind = operation.kind
         if kind in RESHAPES:
             return self._reshape(operation, track)
@@ -201,7 +201,7 @@ class _Walk:
             reach = reach.widen(_INTERPOLATION_ROWS)
         return reach.spread(factor, factor)
 
-    def _reshape(self, operation: Operation, track: Track) -> Track:
+    def _reshape(self, operation: Operation, track: RowTrace) -> RowTrace:
         old_axes, new_axes = operation.input_time_axes(), operation.output_time_axes()
         if track.folded_by:
             return track
@@ -215,7 +215,7 @@ class _Walk:
         self._folds.append(operation)
         return replace(track, folded_by=operation)
 
-    def _edges(self, operation: Operation, track: Track) -> Track:
+    def _edges(self, operation: Operation, track: RowTrace) -> RowTrace:
         axis = operation.input_time_axes()[0]
         if operation.kind != "Pad" and not slices_time(operation, axis):
             if any(map(operation.varies, range(1, operation.node.get_input_size()))):

@@ -11,7 +11,7 @@ from ...codec.types import Floats
 from ..plugins import Contract
 from ..runtime import ov, reason
 from .analysis import Analysis, analyse
-from .feeders import TIME_AXIS, Feeder, OverlapFeeder, StatefulFeeder, WindowFeeder, Windows
+from .feeders import TIME_AXIS, GraphFeeder, OverlapFeeder, StatefulFeeder, WindowFeeder, Windows
 from .graph import Family
 from .probes import PROBE_ROWS, UnsupportedError, fix_shapes
 from .reach import Reach
@@ -91,7 +91,7 @@ class ConvolutionalGraph(RowGraph):
         model, caches = make_stateful(found, TIME_AXIS) if stateful else (None, [])
         compiled = self._compile(model) if stateful else self._whole(shape)
 
-        def new_feeder() -> Feeder:
+        def new_feeder() -> GraphFeeder:
             run = self._runner(compiled, caches)
             if self._windows:
                 return WindowFeeder(run, no_input, self._windows, reach.min_rows, reach.length)

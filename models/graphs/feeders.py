@@ -15,7 +15,7 @@ TIME_AXIS = 2  # of the input; outputs are turned so that it is theirs too while
 Run = Callable[[Floats], Floats]
 
 
-class Feeder(ABC):
+class GraphFeeder(ABC):
     """Holds the input rows from `start` up to `end`, and has returned the output rows up to `emitted`."""
 
     def __init__(self, run: Run, no_input: Floats) -> None:
@@ -45,7 +45,7 @@ class Feeder(ABC):
         return [rows]
 
 
-class StatefulFeeder(Feeder):
+class StatefulFeeder(GraphFeeder):
     def __init__(self, run: Run, no_input: Floats, reach: Reach) -> None:
         super().__init__(run, no_input)
         self._reach = reach
@@ -62,7 +62,7 @@ class StatefulFeeder(Feeder):
         return []
 
 
-class OverlapFeeder(Feeder):
+class OverlapFeeder(GraphFeeder):
     """Runs the graph as it is, and keeps only the rows that read nothing outside the chunk."""
 
     def __init__(self, run: Run, no_input: Floats, reach: Reach) -> None:
@@ -112,7 +112,7 @@ class Windows:
         return f"windows of {self.size} rows start every {self.hop}{', cross-faded' if self.fade else ''}"
 
 
-class WindowFeeder(Feeder):
+class WindowFeeder(GraphFeeder):
     """Windows stand at fixed places, so the output does not depend on how the input was split."""
 
     def __init__(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...codec.errors import InputError
 from ...codec.types import Floats
 from ..runtime import ov
-from .feeders import TIME_AXIS, Feeder, Run
+from .feeders import TIME_AXIS, GraphFeeder, Run
 from .graph import Family, Graph, check_open, shape_text
 
 CALL_ROWS = {Family.CAUSAL: 256}  # on the finer side, or else LONG_CALL_ROWS; bounds a large push's memory
@@ -31,7 +31,7 @@ def with_rows(shape: Sequence[int], rows: int) -> Shape:
 class Prepared:
     """A graph made ready for one batch size and F."""
 
-    new_feeder: Callable[[], Feeder]
+    new_feeder: Callable[[], GraphFeeder]
     output_shape: Shape  # with time third, and no rows
 
 
@@ -95,7 +95,7 @@ class RowStream:
         self._graph, self._ended = graph, False
         self._input_shape: Shape = ()
         self._output_shape = graph.example_output
-        self._feeder: Feeder | None = None
+        self._feeder: GraphFeeder | None = None
         fine_rows = CALL_ROWS.get(graph.family, LONG_CALL_ROWS)
         self._call_rows = max(fine_rows // 8, int(fine_rows * min(1.0, float(graph.contract.stride))))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...codec.types import Floats
 from ..plugins import Contract, LengthRule
-from .feeders import TIME_AXIS, Feeder, WindowFeeder, Windows
+from .feeders import TIME_AXIS, GraphFeeder, WindowFeeder, Windows
 from .graph import Family
 from .probes import UnsupportedError, fix_shapes
 from .rows import Compile, Prepared, RowGraph, Shape
@@ -52,7 +52,7 @@ class TiledGraph(RowGraph):
                 shape, f"its tile takes {-(-tile[3] // self.example_output[3])} to {tile[3]} columns"
             )
 
-        def new_feeder() -> Feeder:
+        def new_feeder() -> GraphFeeder:
             run_tile = self._runner(self._compiled)
 
             def run(rows: Floats) -> Floats:

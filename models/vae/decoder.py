@@ -12,9 +12,9 @@ from ...codec.packets import Decoded, Output, Packet, StreamInfo
 from ...codec.types import Floats
 from ..plugins import DecoderPlugin
 from .entropy import UNITS_PER_STEP, LatentCoder
-from .schedule import Schedule
 from .spec import Spec
 from .synthesis import OverlapAdd
+from .window_plan import WindowPlan
 
 MAX_PRE_ROLL_ROWS = 32
 FADE_S = 0.3  # in which lost latents move to those of silence
@@ -65,7 +65,7 @@ class VaeDecoder:
         overlap_add: OverlapAdd | None,
     ) -> None:
         self.info, self.next_index = info, 0
-        self._spec, self._plugin, self._coder, self._schedule = spec, plugin, coder, Schedule(spec, info)
+        self._spec, self._plugin, self._coder, self._schedule = spec, plugin, coder, WindowPlan(spec, info)
         self._output, self._overlap_add = output, overlap_add
         self._silence = np.tile(coder.silence.astype(np.int16), (1, spec.image.groups(info.channels), 1))
         self._mel_decoder: _MelDecoder | None = None

@@ -19,8 +19,8 @@ from ...codec.types import Floats
 from ..plugins import DecoderPlugin
 from .entropy import OWN_STEP, STEPS, LatentCoder
 from .mel import MelStream
-from .schedule import Schedule
 from .spec import Spec
+from .window_plan import WindowPlan
 
 PRE_ROLL_ROWS = 16  # of silence, before the audio that follows a gap
 RESERVOIR_S = 2  # the bit reservoir holds this much of the bitrate, and is spent over this time
@@ -85,7 +85,7 @@ class VaeEncoder:
         settings: EncoderSettings,
     ) -> None:
         self.info, self.base_only, self.replaced_samples = info, settings.base_only, 0
-        self._spec, self._graph, self._coder, self._schedule = spec, graph, coder, Schedule(spec, info)
+        self._spec, self._graph, self._coder, self._schedule = spec, graph, coder, WindowPlan(spec, info)
         self._step = OWN_STEP
         if settings.quality is not None:
             self._step = max(coder.finest_step, OWN_STEP + round((5 - settings.quality) * STEPS_PER_QUALITY))

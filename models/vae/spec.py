@@ -159,7 +159,7 @@ class Latents:
 
 
 @dataclass(frozen=True)
-class Decoding:
+class VaeDecoding:
     """The decoder's plugin, and how far ahead of its sound a packet's latents must run."""
 
     plugin: str
@@ -169,7 +169,7 @@ class Decoding:
     margin_rows: int  # mel rows each side of a segment that is turned into audio
 
     @classmethod
-    def read(cls, fields: Fields) -> "Decoding":
+    def read(cls, fields: Fields) -> "VaeDecoding":
         return cls(
             fields.text("plugin"),
             fields.text("file", ""),
@@ -184,7 +184,7 @@ class Spec:
     front_end: FrontEnd
     image: Image
     latents: Latents
-    decoding: Decoding
+    decoding: VaeDecoding
 
     @classmethod
     def read(cls, manifest: object, place: str) -> "Spec":
@@ -193,7 +193,7 @@ class Spec:
             read_front_end(fields.table("front_end")),
             Image.read(fields.table("image")),
             Latents.read(fields.table("latents")),
-            Decoding.read(fields.table("decoding")),
+            VaeDecoding.read(fields.table("decoding")),
         )
 
     @property

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...codec.types import Floats
 from ...files.spectrogram import SILENCE_DB, to_db, to_power
-from ...stream.archive.times import Span
+from ...stream.archive.spans import Span
 from ...stream.blocks import Block
 
 Levels = NDArray[np.uint8]  # (columns, rows), lowest frequency first

@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 
 from ...codec.errors import InputError, MelwireError
 from ...codec.packets import FRAMES_PER_S
-from ...stream.archive.reading import Archive
-from ...stream.archive.times import Span
+from ...stream.archive.read.archive import Archive
+from ...stream.archive.spans import Span
 from .cache import FINGERPRINT_BYTES, Summary, SummaryCache
 from .columns import Columns, Levels
 

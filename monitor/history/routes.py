@@ -17,10 +17,10 @@ from ...audio.pcm import to_bytes
 from ...codec.errors import InputError
 from ...config.options import Option
 from ...config.wording import as_flags
-from ...stream.archive.cuts import Cut
-from ...stream.archive.export import export
-from ...stream.archive.reading import Archive
-from ...stream.archive.times import EARLIEST_S, LATEST_S, Span, iso_time
+from ...stream.archive.read.archive import Archive
+from ...stream.archive.read.export import export
+from ...stream.archive.read.selection import Selection
+from ...stream.archive.spans import EARLIEST_S, LATEST_S, Span, iso_time
 from ...stream.blocks import Block
 from ...stream.io.conform import Conformer
 from ..web import file_route, web
@@ -132,7 +132,7 @@ class HistoryRoutes:
                     await response.write(chunk)
         return response
 
-    def _cut_to_download(self, node: str, span: Span) -> Cut:
+    def _cut_to_download(self, node: str, span: Span) -> Selection:
         if span.duration_s <= _MAX_DOWNLOAD_S:
             if not self._archive.coverage(node, *span):
                 raise InputError("there is no audio in the selection")

@@ -12,9 +12,9 @@ from pathlib import Path
 from ...codec.container.layout import pack_info, unpack_info
 from ...codec.errors import BitstreamError
 from ...codec.packets import StreamInfo
-from .. import disk
+from ...storage import disk
 from .names import INDEX_FILE, SegmentName
-from .recordings import Recording, describe_segment
+from .read.recordings import Recording, describe_segment
 
 
 def add_to_index(path: Path, name: SegmentName) -> None:

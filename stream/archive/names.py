@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from .times import iso_time
+from .spans import iso_time
 
 GAPS_FILE = "gaps.jsonl"
 INDEX_FILE = ".index"

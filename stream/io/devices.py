@@ -27,7 +27,7 @@ Direction = Literal["capture", "playback"]
 
 
 @dataclass(frozen=True)
-class Card:
+class SoundCard:
     name: str
     address: bytes = field(default=b"", repr=False)  # miniaudio's device id; empty for the system's choice
     server_name: str = ""  # what PulseAudio or PipeWire calls it
@@ -40,10 +40,10 @@ class Card:
         return self.server_name.endswith(".monitor")
 
 
-NULL_CARD, DEFAULT_CARD = Card("null"), Card("the default card")
+NULL_CARD, DEFAULT_CARD = SoundCard("null"), SoundCard("the default card")
 
 
-def list_cards(direction: Direction, *, probe: bool = True) -> list[Card]:
+def list_cards(direction: Direction, *, probe: bool = True) -> list[SoundCard]:
     """With `probe`, each card is tried, to find its `problem`."""
     from miniaudio import ffi, lib
 
@@ -58,7 +58,7 @@ def list_cards(direction: Direction, *, probe: bool = True) -> list[Card]:
             is_served = context.backend == lib.ma_backend_pulseaudio
             server_name = address.partition(b"\0")[0].decode(errors="replace") if is_served else ""
             name = ffi.string(info.name).decode(errors="replace")
-            card = Card(name, address, server_name, bool(info.isDefault))
+            card = SoundCard(name, address, server_name, bool(info.isDefault))
             try:
                 if probe:
                     details = ffi.new("ma_device_info *")
@@ -76,7 +76,7 @@ def check_card_name(card: object) -> str:
     return card or ""
 
 
-def find_card(cards: list[Card], wanted: str) -> Card:
+def find_card(cards: list[SoundCard], wanted: str) -> SoundCard:
     """Return the card that has `wanted` for its name, or else in it. A monitor must be asked for as one."""
     wanted = wanted.casefold()
     may_monitor = wanted.startswith("monitor") or wanted.endswith(".monitor")
@@ -92,7 +92,7 @@ def find_card(cards: list[Card], wanted: str) -> Card:
 
 
 @dataclass(frozen=True)
-class Stream:
+class CardStream:
     """What a card is opened for. `on_audio` reads or fills interleaved float32, on the card's own thread."""
 
     direction: Direction
@@ -104,7 +104,7 @@ class Stream:
 
 
 @contextlib.asynccontextmanager
-async def running(choose: Callable[[], Card], stream: Stream) -> AsyncIterator[Card]:
+async def running(choose: Callable[[], SoundCard], stream: CardStream) -> AsyncIterator[SoundCard]:
     """Run `stream` on the card that `choose` returns. Raises InputLostError if it cannot be opened."""
     opened = contextlib.ExitStack()
     with contextlib.closing(Worker("card")) as worker:
@@ -117,7 +117,7 @@ async def running(choose: Callable[[], Card], stream: Stream) -> AsyncIterator[C
 
 
 @contextlib.contextmanager
-def _started(card: Card, stream: Stream) -> Iterator[Card]:
+def _started(card: SoundCard, stream: CardStream) -> Iterator[SoundCard]:
     from miniaudio import ffi, lib
 
     is_playback, sample_bytes = stream.direction == "playback", 4 * stream.channels

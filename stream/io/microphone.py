@@ -11,7 +11,7 @@ from ...codec.types import Floats
 from ..blocks import Block, block_frames, check_format
 from ..queues import Queue
 from . import devices
-from .devices import Card
+from .devices import SoundCard
 from .reopening import InputLostError, OnProblem, keep_reading
 
 _MAX_WAIT_S = 5  # for a consumer; a card cannot wait
@@ -61,7 +61,7 @@ def read_card(
                 loop.call_soon_threadsafe(captured.offer, item)
 
         periods = _CARD_BUFFER_MS // block_ms
-        stream = devices.Stream("capture", sample_rate, channels, block_ms, periods, gather)
+        stream = devices.CardStream("capture", sample_rate, channels, block_ms, periods, gather)
         async with devices.running(choice.find, stream) as opened:
             choice.keep(opened)
             expected = 0
@@ -79,17 +79,17 @@ class _Choice:
 
     def __init__(self, wanted: str) -> None:
         self._wanted = wanted
-        self._listed: list[Card] = []
-        self._kept: Card | None = None
+        self._listed: list[SoundCard] = []
+        self._kept: SoundCard | None = None
         self._has_twin = False
 
-    def keep(self, card: Card) -> None:
+    def keep(self, card: SoundCard) -> None:
         if self._kept is None and card.address:
             self._kept = card
             self._has_twin = sum(other.name == card.name for other in self._listed) > 1
             log.info("recording from %s", card.name)
 
-    def find(self) -> Card:
+    def find(self) -> SoundCard:
         if self._wanted == "null":
             return devices.NULL_CARD
         self._listed = cards = devices.list_cards("capture", probe=False)

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from ...audio import pcm, wav
-from ...audio.atomic import create_growing_file
-from ...audio.source import is_dash
 from ...audio.writing import check_output, create_audio, format_of
 from ...codec.errors import InputError
 from ...codec.types import Floats
+from ...storage.atomic import create_growing_file
+from ...storage.paths import is_dash
 from ..blocks import Block, one_stream
 from ..tasks import Worker
 from .conform import Conformer

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from ...audio.reading import AudioReader, RawFormat, open_audio
+from ...audio.open_audio import AudioReader, RawFormat, open_audio
 from ...codec.errors import InputError
 from ...codec.packets import frame_samples_at
 from ...codec.types import Floats

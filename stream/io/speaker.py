@@ -134,7 +134,7 @@ class CardSink:
                 self._problem = str(error)
                 await asyncio.sleep(_RETRY_S)
 
-    def _find_card(self) -> devices.Card:
+    def _find_card(self) -> devices.SoundCard:
         if self._card in ("", "null"):
             return devices.NULL_CARD if self._card else devices.DEFAULT_CARD
         return devices.find_card(devices.list_cards("playback", probe=False), self._card)
@@ -158,7 +158,7 @@ class CardSink:
             self._pulled_s = time.monotonic()
             counter.note(self._pulled_s, len(output) / rate, has_sound=peak > PAUSE_PEAK)
 
-        stream = devices.Stream("playback", rate, channels, self.buffer_ms / _PERIODS, _PERIODS, fill)
+        stream = devices.CardStream("playback", rate, channels, self.buffer_ms / _PERIODS, _PERIODS, fill)
         async with devices.running(self._find_card, stream):
             if self._problem:
                 log.info("the speaker is back")

@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import NoReturn
 
-from ...audio.atomic import replace_file
+from ...storage.atomic import replace_file
 from ..transport.base import Connection, Limits, Message
 from ..wire.control import pack_json
 

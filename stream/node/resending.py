@@ -13,7 +13,7 @@ from ..wire.control import acknowledges_tags, unpack_ack
 from ..wire.notices import Notice, fragments, pack_notice
 from ..wire.ranges import Ranges
 from ..wire.topics import topic
-from .backlog import Backlog
+from .spool.backlog import Backlog
 from .uplink import Uplink
 
 FIRST_TIMEOUT_S, _MAX_TIMEOUT_S = 4.0, 30.0

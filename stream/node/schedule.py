@@ -13,7 +13,7 @@ from datetime import time as time_of_day
 import numpy as np
 
 from ..blocks import Block
-from .feeding import Item, StreamEnd, StreamStart
+from .feeder import Item, StreamEnd, StreamStart
 
 _OPENING_S = 3.0  # that a source may take to open, before the wait counts as lost audio
 _MIN_SPAN_S = 0.5

@@ -17,13 +17,13 @@ from ..transport.base import Connection, Message, RefusedError
 from ..transport.link import BrokerChoice, Link
 from ..wire.control import Status, unpack_status
 from ..wire.topics import Leaf, check_node_name, topic
-from .backlog import Backlog
 from .budget import DailyBudget, MeteredConnection, cost_bytes
-from .feeding import Feeder, Item
+from .feeder import Feeder, Item
 from .home_assistant import Announcer
-from .reporting import Reporter
 from .resending import FIRST_TIMEOUT_S, Resender
-from .sharing import is_wanted
+from .spool.backlog import Backlog
+from .spool.other_senders import is_wanted
+from .status_reporter import Reporter
 from .steering import Steering
 
 _UNREADABLE_PATIENCE_S = 10.0

@@ -4,13 +4,13 @@ import logging
 import os
 from pathlib import Path
 
-from ...audio.atomic import make_folder, replace_file
 from ...codec.errors import BitstreamError, InputError
 from ...codec.packets import MAX_CHANNELS
 from ...config.send import SendSettings
+from ...storage.atomic import make_folder, replace_file
 from ..transport.base import Message
 from ..wire.control import unpack_command
-from .encoding import bitrate_limits
+from .live_encoder import bitrate_limits
 
 log = logging.getLogger("melwire")
 

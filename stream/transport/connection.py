@@ -26,7 +26,7 @@ _UNUSED_FILTER = "melwire/ping"
 
 
 @dataclass(eq=False)
-class Flight:
+class InFlight:
     """A message that has no verdict yet."""
 
     message: Message
@@ -47,13 +47,13 @@ class MqttConnection:
         self._turn, self._next_turn_s = asyncio.Lock(), 0.0  # keeps messages in the order of their calls
         self._subscriptions = Subscriptions(session, profile)
         self._tried_bytes: dict[str, int] = {}  # by the last level of the topic
-        self._flights: list[Flight] = []
-        self._trials: dict[asyncio.Task[float], Flight] = {}
-        self._receipts: dict[Flight, asyncio.Future[Any]] = {}
+        self._flights: list[InFlight] = []
+        self._trials: dict[asyncio.Task[float], InFlight] = {}
+        self._receipts: dict[InFlight, asyncio.Future[Any]] = {}
         session.deliver = self._on_message
 
     @property
-    def unanswered(self) -> list[Flight]:
+    def unanswered(self) -> list[InFlight]:
         """Once the session has ended: what the broker may have hung up on, oldest first."""
         return [flight for flight, receipt in self._receipts.items() if _is_void(receipt)]
 
@@ -119,9 +119,9 @@ class MqttConnection:
             len(message.payload) > tried_bytes and self._profile.is_larger(message)
         )
 
-    async def _launch(self, message: Message, confirm: bool) -> tuple[Flight, asyncio.Future[Any]]:
+    async def _launch(self, message: Message, confirm: bool) -> tuple[InFlight, asyncio.Future[Any]]:
         profile, session, topic = self._profile, self._session, message.topic
-        flight = Flight(message, confirm, profile.is_larger(message) or not profile.knows_topic(message))
+        flight = InFlight(message, confirm, profile.is_larger(message) or not profile.knows_topic(message))
         if not (session.is_v5 and self.limits.max_qos):
             # An echo costs nothing on a topic that we hear anyway, and shows a right that was taken away.
             flight.wants_echo = flight.is_trial or (
@@ -147,7 +147,7 @@ class MqttConnection:
         self._receipts[flight] = receipt
         return flight, receipt
 
-    async def _verdict(self, flight: Flight, receipt: asyncio.Future[Any]) -> float:
+    async def _verdict(self, flight: InFlight, receipt: asyncio.Future[Any]) -> float:
         message = flight.message
         try:
             reason = await self._session.answer(receipt)
@@ -164,7 +164,7 @@ class MqttConnection:
         finally:
             self._land(flight)
 
-    async def _await_echo(self, flight: Flight, round_trip_s: float) -> None:
+    async def _await_echo(self, flight: InFlight, round_trip_s: float) -> None:
         profile, message = self._profile, flight.message
         listening = message.topic not in profile.unreadable
         if listening and await _happens(flight.echo, _FIRST_ECHO_WAIT_S + round_trip_s):
@@ -198,7 +198,7 @@ class MqttConnection:
             self.limits.refused_messages += 1
             self._profile.warn_once(str(error))
 
-    def _land(self, flight: Flight) -> None:
+    def _land(self, flight: InFlight) -> None:
         self._flights.remove(flight)
         if flight in self._receipts and not _is_void(self._receipts[flight]):
             del self._receipts[flight]

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 
 from ...config.broker import BrokerSettings
 from .base import BrokerError, Deliver, Message, RefusedError
-from .connection import Flight, MqttConnection
-from .dialling import DeclinedError, Dialler, UnansweredError
+from .connection import InFlight, MqttConnection
+from .dialler import DeclinedError, Dialler, UnansweredError
 from .profile import Code, Profile
 from .session import EndedError, Session
 
@@ -147,7 +147,7 @@ class MqttBroker:
             return error
         return RefusedError(f"{self.url} refused {text}", worked_before=self.version is not None)
 
-    async def _explain_end(self, session: Session, unanswered: list[Flight]) -> BrokerError:
+    async def _explain_end(self, session: Session, unanswered: list[InFlight]) -> BrokerError:
         code = session.reason.value if session.reason else 0
         lost = f"lost the connection to {self.url}"
         if code == Code.KEEPALIVE_TIMEOUT:

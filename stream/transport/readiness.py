@@ -11,7 +11,7 @@ from typing import Protocol
 Callback = Callable[[], None]
 
 
-class Watch(Protocol):
+class SocketWatch(Protocol):
     def set_reading(self, wanted: bool) -> None: ...
 
     def set_writing(self, wanted: bool) -> None: ...
@@ -20,7 +20,7 @@ class Watch(Protocol):
         """Call this before the socket is closed, or its number may be another's."""
 
 
-def watch(descriptor: int, on_readable: Callback, on_writable: Callback) -> Watch:
+def watch(descriptor: int, on_readable: Callback, on_writable: Callback) -> SocketWatch:
     try:
         return _LoopWatch(descriptor, on_readable, on_writable)
     except NotImplementedError:  # Windows' default loop

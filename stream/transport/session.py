@@ -13,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from ..tasks import Worker
 from .base import BrokerError, Deliver, Message
-from .readiness import Watch, watch
+from .readiness import SocketWatch, watch
 
 _CONNACK = 0  # stands for its packet id, which it lacks and no other packet can have
 _GOODBYE_TIMEOUT_S = 1
@@ -32,7 +32,7 @@ class Session:
 
     def __init__(self, client: paho.Client) -> None:
         self._client, self._loop = client, asyncio.get_running_loop()
-        self._watch: Watch | None = None
+        self._watch: SocketWatch | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._answers: dict[int, asyncio.Future[Any]] = {}  # by packet id
         self._unconfirmed = 0

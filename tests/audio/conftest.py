@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 
 
 def _require(present, tool):

@@ -6,9 +6,9 @@ import struct
 import numpy as np
 import pytest
 
-from melwire.audio import recorders, times
+from melwire.audio import recorders, start_time
 from melwire.audio.chunks import Chunk
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.audio.writing import create_audio
 from melwire.codec.errors import InputError
 
@@ -58,7 +58,7 @@ def test_damaged_chunks_are_retimed_without_an_error(tmp_path):
         with create_audio(tmp_path / "a.wav", 8000, 1, tags=tags, force=True) as writer:
             writer.write(np.zeros((1, 1), np.float32))
         with open_audio(tmp_path / "a.wav") as reader:
-            dated += times.start_time(reader.tags, sample_rate=8000) is not None
+            dated += start_time.start_time(reader.tags, sample_rate=8000) is not None
             recorders.position(reader.tags)
         cut = {"output_rate": 44_100, "start_s": number * 1e3 + 0.5}
         with create_audio(tmp_path / "b.wav", 8000, 1, tags=reader.tags, force=True, **cut):

@@ -3,7 +3,7 @@ import pytest
 import soundfile
 from PIL import Image
 
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.codec.errors import InputError
 
 TAGS = {"title": "Déjà vu", "artist": "A = B", "albumartist": "Various", "discnumber": "2"}

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from melwire.audio import chunks
-from melwire.audio.reading import RawFormat, open_audio
+from melwire.audio.open_audio import RawFormat, open_audio
 from melwire.codec.errors import InputError
 
 SAMPLES = np.random.default_rng(0).integers(-30_000, 30_000, 5000).astype("<i2")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.codec.errors import InputError
 
 BARE = ("-write_xing", 0, "-id3v2_version", 0)

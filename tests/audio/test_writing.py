@@ -11,9 +11,9 @@ import pytest
 import soundfile
 
 from melwire.audio import wav
-from melwire.audio.atomic import create_file, create_growing_file, refuse_same_file, replace_file
 from melwire.audio.writing import create_audio
 from melwire.codec.errors import InputError
+from melwire.storage.atomic import create_file, create_growing_file, refuse_same_file, replace_file
 
 EXTENSIONS = ["wav", "flac", "ogg", "opus", "mp3"]
 TAGS = {"title": "Déjà vu 鳥", "artist": "$(A); B", "site": "North\nridge", "lyrics": "la " * 9000 + "la"}
@@ -214,7 +214,7 @@ def test_ctrl_c_leaves_nothing(tmp_path, tones, either_draft, extension):
 
 def test_a_killed_process_leaves_nothing_that_looks_whole(tmp_path):
     script = (
-        "import os, sys; from melwire.audio.atomic import create_file\n"
+        "import os, sys; from melwire.storage.atomic import create_file\n"
         "with create_file(sys.argv[1]) as file: file.write(bytes(10**5)); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "a.wav"]).returncode == -signal.SIGKILL

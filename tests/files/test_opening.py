@@ -10,7 +10,7 @@ import melwire
 from melwire.codec.container.reader import FileReader, Interval
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.packets import Packet
-from melwire.files.opening import open as open_mlw
+from melwire.files.mlw_file import open as open_mlw
 
 RATE = 8000
 DECODERS = {

@@ -187,7 +187,7 @@ def read_audio_header(options, data):
             retimed(found.tags, Cut(8000, 44_100, 1.5))
             source.seek(0)
             framing.skip_to_next_part(source, found)
-            list(ogg.Link(source, found).recounted_opus())
+            list(ogg.OggLink(source, found).recounted_opus())
 
 
 MODEL = load_model()

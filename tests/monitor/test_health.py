@@ -8,7 +8,7 @@ import pytest
 from melwire.monitor import fleet, health
 from melwire.monitor.metrics import render_metrics
 from melwire.stream import Sender
-from melwire.stream.node import feeding
+from melwire.stream.node import feeder
 from melwire.stream.transport.base import Message
 from melwire.stream.wire.bundles import pack_bundle
 from melwire.stream.wire.control import pack_json
@@ -188,7 +188,7 @@ async def test_a_connected_node_without_audio_shows_as_stalled(local, monkeypatc
 
     monkeypatch.setattr(health, "STALL_S", 0.1)
     monkeypatch.setattr(health, "DOUBT_S", 0.1)
-    monkeypatch.setattr(feeding, "SOURCE_PATIENCE_S", 600)  # after which the node itself would report it
+    monkeypatch.setattr(feeder, "SOURCE_PATIENCE_S", 600)  # after which the node itself would report it
     watching = fleet.Fleet(local)
     async with running(watching.run(), Sender("n", local)(dead_microphone())):
         while [node.state for node in watching.figures()] != ["stalled"]:

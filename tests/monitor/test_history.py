@@ -13,7 +13,7 @@ import soxr
 import melwire
 from melwire.monitor.history import cache, pictures
 from melwire.monitor.history.pictures import State
-from melwire.stream.archive.reading import Archive
+from melwire.stream.archive.read.archive import Archive
 
 from ..stream.helpers import EPOCH_S as T
 from .serving import client_of

@@ -9,7 +9,7 @@ from yarl import URL
 
 from melwire.models import ModelChoice
 from melwire.monitor import feeds
-from melwire.monitor.spectrograms import ROWS, Spectrogram, draw_together
+from melwire.monitor.spectrograms import ROWS, LiveSpectrogram, draw_together
 from melwire.stream import Block, Sender
 from melwire.stream.wire.bundles import pack_bundle
 
@@ -107,7 +107,7 @@ def test_nodes_that_are_drawn_together_look_as_each_does_alone():
         [[block(5, -20)], [block(1, -70)], [block(0, 0)], [block(3, -40, 48_000, 2), block(4, -40)]],
         [[block(5, -50), block(5, -50)], [block(1, -70)], [block(2, 0)], []],
     ]
-    together, alone = ([Spectrogram() for _ in range(4)] for _ in range(2))
+    together, alone = ([LiveSpectrogram() for _ in range(4)] for _ in range(2))
     for turn, counts in zip(turns, ([2, 0, 0, 3], [5, 1, 1, 0]), strict=True):
         drawn = draw_together(dict(zip(together, turn, strict=True)))
         assert [len(drawn.get(picture, [])) for picture in together] == counts

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from melwire.stream import Recorder, Sender
-from melwire.stream.node.feeding import StreamStart
+from melwire.stream.node.feeder import StreamStart
 
 from ..stream.helpers import blocks, running
 

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from melwire.cli.main import main
-from melwire.stream import BrokerError, BrokerSettings, Receiver, Sender, disk
+from melwire.storage import disk
+from melwire.stream import BrokerError, BrokerSettings, Receiver, Sender
 from melwire.stream.node import budget
 
 from ..stream.helpers import blocks, bystander, collect, decoded, decoded_files, encoded, running, until

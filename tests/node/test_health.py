@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 
 from melwire.codec.errors import InputError
 from melwire.stream import Block, Receiver, Sender
-from melwire.stream.node import feeding
+from melwire.stream.node import feeder
 from melwire.stream.node.gate import SilenceGate
 from melwire.stream.node.home_assistant import announcement
 from melwire.stream.node.levels import LevelMeter
@@ -30,11 +30,11 @@ async def test_a_source_that_stops_is_a_state_of_its_own_with_no_level(local, mo
         sender.report_source("unplugged")
         await until(lambda: statuses(peer)[-1].get("problem") == "unplugged")
         sender.report_source(None)
-        monkeypatch.setattr(feeding, "SOURCE_PATIENCE_S", 60)
+        monkeypatch.setattr(feeder, "SOURCE_PATIENCE_S", 60)
         yield Block(voice(1), RATE, 3 * RATE, EPOCH_S + 3)
         await until(lambda: "level_db" in statuses(peer)[-1])
 
-    monkeypatch.setattr(feeding, "SOURCE_PATIENCE_S", 0.2)
+    monkeypatch.setattr(feeder, "SOURCE_PATIENCE_S", 0.2)
     sender, lost = Sender("n", local, status_s=3600), []
     async with bystander(local) as peer:
         await sender(source())

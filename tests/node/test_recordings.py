@@ -12,7 +12,7 @@ import soundfile
 
 from melwire.cli.main import main
 from melwire.stream import Sender
-from melwire.stream.node.recordings import Recordings
+from melwire.stream.node.card import Card
 
 from ..stream.helpers import bystander, decoded, decoded_files, encoded
 from ..stream.rig import RATE, archived_packets, s16, voice, wait_for
@@ -86,7 +86,7 @@ async def send(broker, source, spool, stop_after=None, **options):
                 return
 
     sender = Sender("n", broker, spool=spool, **options.pop("sender", {}))
-    recordings = Recordings(source, sender.has_taken, zone=UTC, **options)
+    recordings = Card(source, sender.has_taken, zone=UTC, **options)
     await sender(items())
     return recordings
 

@@ -7,7 +7,7 @@ import pytest
 from melwire.cli.main import main
 from melwire.codec.errors import InputError
 from melwire.config.loading import gather
-from melwire.config.times import parse_duty_cycle, parse_seconds, parse_window, parse_zone
+from melwire.config.time_syntax import parse_duty_cycle, parse_seconds, parse_window, parse_zone
 from melwire.stream import Block, Sender
 from melwire.stream.node import schedule
 from melwire.stream.node.schedule import Schedule, for_a_while, on_schedule

@@ -11,7 +11,7 @@ import soundfile
 
 from melwire.stream import BrokerError, BrokerSettings, LocalBroker, Receiver, Recorder, Sender
 from melwire.stream.transport import connection as connections
-from melwire.stream.transport import dialling, link
+from melwire.stream.transport import dialler, link
 from melwire.stream.transport.base import Limits, Message, RefusedError, TooLargeError
 from melwire.stream.transport.link import Link, choose_broker
 
@@ -349,7 +349,7 @@ async def test_a_stream_crosses_a_broker_that_speaks_only_3_1_1(nats, url, caplo
 
 
 async def test_an_old_broker_that_meets_mqtt_5_with_silence_is_asked_in_it_once(mosquitto, monkeypatch):
-    monkeypatch.setattr(dialling, "_BRIEF_TIMEOUT_S", 0.1)
+    monkeypatch.setattr(dialler, "_BRIEF_TIMEOUT_S", 0.1)
     versions = []
 
     def judge(kind, body, _):

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 from melwire.cli.main import main
-from melwire.stream.node.segments import find_segments
+from melwire.stream.node.spool.spool_segments import find_segments
 
 from .rig import LIMIT_S, RATE, RAW, Microphone, archived_packets, s16, voice, wait_for
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from melwire.codec.errors import InputError
-from melwire.stream import disk
-from melwire.stream.node import spool as spooling
-from melwire.stream.node.segments import find_segments
-from melwire.stream.node.spool import Spool
+from melwire.storage import disk
+from melwire.stream.node.spool import spool as spooling
+from melwire.stream.node.spool.spool import Spool
+from melwire.stream.node.spool.spool_segments import find_segments
 from melwire.stream.wire.ranges import Ranges
 
 from .helpers import STREAM, made_up

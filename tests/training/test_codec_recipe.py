@@ -24,8 +24,8 @@ def audio_dir(tmp_path, signals, pytorch):
 
 @pytest.mark.parametrize(("rate_hz", "sides"), [(16000, 0), (40000, 1)])
 def test_training_simulates_the_real_codec(pytorch, model, signals, rate_hz, sides):
-    from melwire.training.mdct.export import import_pack
     from melwire.training.mdct.simulation import Simulation
+    from melwire.training.mdct.write_pack import import_pack
 
     hop, voice = rate_hz // 50, signals.voice(1, rate_hz)
     audio = (
@@ -119,8 +119,8 @@ def test_training_reads_whatever_encode_reads(pytorch, audio_dir, need):
 
 
 def test_an_older_model_gains_the_tools_and_keeps_what_it_knew(pytorch, signals):
-    from melwire.training.mdct.export import import_pack
     from melwire.training.mdct.simulation import Simulation
+    from melwire.training.mdct.write_pack import import_pack
 
     simulation = Simulation(import_pack(read_pack(find_pack("melwire-1"))), 16000)
     audio = pytorch.tensor(signals.voice(1))[None]
@@ -137,9 +137,9 @@ def test_a_model_of_another_width_is_only_another_pack(pytorch, audio_dir, tmp_p
     from dataclasses import replace
 
     from melwire.training.mdct.corpus import load_corpus
-    from melwire.training.mdct.export import export_pack
     from melwire.training.mdct.networks import NEW_SIZES, Networks
     from melwire.training.mdct.trainer import Trainer
+    from melwire.training.mdct.write_pack import export_pack
 
     trainer = Trainer(
         load_corpus(audio_dir, print), "cpu", Networks(replace(NEW_SIZES, width=288, prior_width=64))

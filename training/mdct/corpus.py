@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...audio.reading import open_audio
+from ...audio.open_audio import open_audio
 from ...codec.errors import InputError
 from ...codec.types import Floats
 from . import synthetic

@@ -18,7 +18,7 @@ LOBE_BINS = 2.5
 
 
 @dataclass
-class Track:
+class PitchTrack:
     """Each is (row, frame, 1), and 0 where the frame is unvoiced."""
 
     pitch: Tensor
@@ -61,7 +61,7 @@ class Pitch(nn.Module):
         self.register_buffer("centres", torch.tensor(g.FINE_CENTRES[g.FINE_CENTRES < g.HARMONIC_BINS]).long())
         self.register_buffer("to_bands", (spread[:, self.centres] / spread[:, self.centres].sum(1, True)).T)
 
-    def track(self, bin_power: Tensor, allowed: Tensor) -> Track:
+    def track(self, bin_power: Tensor, allowed: Tensor) -> PitchTrack:
         """Find each frame's pitch: the peak of the autocorrelation of its half-whitened magnitudes."""
         magnitudes = bin_power[..., :SEARCH_BINS].sqrt()
         magnitudes = magnitudes / (magnitudes.mean(-1, keepdim=True) + 1e-20)
@@ -82,9 +82,9 @@ class Pitch(nn.Module):
         glide = change * ((pitch > 0) & (earlier(pitch) > 0) & (change.abs() <= g.MAX_GLIDE))
         turns = (spacing_bins(pitch) + spacing_bins(pitch - glide)) / 4
         phase = (turns.cumsum(1) + torch.rand_like(turns[:, :1])).frac()
-        return Track(pitch, glide, phase * (pitch > 0))
+        return PitchTrack(pitch, glide, phase * (pitch > 0))
 
-    def comb(self, track: Track) -> Tensor:
+    def comb(self, track: PitchTrack) -> Tensor:
         """Return, for each harmonic bin, a pattern with a lobe at each harmonic and a mean of 0."""
         return self.combs[track.pitch[..., 0].long()]
 
@@ -99,7 +99,7 @@ class Pitch(nn.Module):
     def at_centres(self, by_bin: Tensor) -> Tensor:
         return F.pad(by_bin[..., self.centres], (0, g.FINE - len(self.centres)))
 
-    def excitation(self, track: Track) -> Tensor:
+    def excitation(self, track: PitchTrack) -> Tensor:
         """Return the MDCT, at unit power, of a pulse train that follows the pitch from frame to frame."""
         now, before = spacing_bins(track.pitch), spacing_bins(track.pitch - track.glide)
         frames = (torch.arange(2 * g.HARMONIC_BINS, device=now.device) + 0.5) / g.HARMONIC_BINS - 1
@@ -110,7 +110,7 @@ class Pitch(nn.Module):
         return dct4(fold(pulses * self.window)) * (now / (2 * g.HARMONIC_BINS)).sqrt() * (track.pitch > 0)
 
 
-def pitch_bits(track: Track) -> Tensor:
+def pitch_bits(track: PitchTrack) -> Tensor:
     """Roughly what each frame's pitch costs. No weight can change it."""
     voiced, was_voiced = track.pitch > 0, earlier(track.pitch) > 0
     return 0.3 + voiced * torch.where(was_voiced, 2.2 + 1.3 * torch.log2(1 + track.glide.abs()), 12)

@@ -11,9 +11,9 @@ from ...codec.errors import InputError
 from ...models import find_pack
 from ...models.packs import MANIFEST, read_pack
 from .corpus import load_corpus
-from .export import export_pack, import_pack
 from .listener import Listener, find_weights
 from .trainer import Trainer
+from .write_pack import export_pack, import_pack
 
 CHECKPOINT = "training.checkpoint"
 _SAMPLE_BATCHES_PER_MINUTE, _MAX_SAMPLE_BATCHES = 4, 500

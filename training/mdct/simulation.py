@@ -14,7 +14,7 @@ from .detail import Voice, dequantise, quantise
 from .frame_error import shown_error, stripe_error
 from .gradients import bounded, rounding_gradient
 from .networks import FEATURE_SCALE, Networks
-from .pitch import Pitch, Track, pitch_bits
+from .pitch import Pitch, PitchTrack, pitch_bits
 from .spectra import Spectra, earlier, half_overlapping, partner, relative_log2
 
 LATENT_LOG2_SCALES = (-4.0, 5.0)
@@ -22,21 +22,21 @@ LATENT_SOFTNESS = 0.12
 
 
 @dataclass
-class Analysis:
+class Analysed:
     """What the encoder knows of a batch before any network runs."""
 
     bins: Tensor  # one frame more than the rest: the first stands for the audio before a sync point
     features: Tensor
     fine: Tensor  # the first features, with their harmonics still in
-    track: Track
+    track: PitchTrack
     levels: Tensor  # (row, frame, 1), 0 where silent
     amplitude: Tensor  # the unrounded level, as an amplitude
 
-    def in_intervals(self, syncs: int) -> "Analysis":
+    def in_intervals(self, syncs: int) -> "Analysed":
         """Make each sync interval a row of its own, since nothing but the overlap crosses a sync point."""
         parts = self.features, self.fine, self.track.pitch, self.track.glide, self.track.phase, self.levels
         features, fine, pitch, glide, phase, levels = (_split(x, syncs) for x in parts)
-        track = Track(pitch, glide * (earlier(pitch) > 0), phase)
+        track = PitchTrack(pitch, glide * (earlier(pitch) > 0), phase)
         return replace(self, features=features, fine=fine, track=track, levels=levels)
 
 
@@ -69,7 +69,7 @@ def logistic_bits(value: Tensor, slope: Tensor) -> Tensor:
     return -torch.log2(torch.sigmoid((0.5 - size) * slope) - torch.sigmoid((-0.5 - size) * slope) + 2e-6)
 
 
-def conditions(levels: Tensor, track: Track, gains: Tensor, coded_bins: Tensor, sides: int) -> Tensor:
+def conditions(levels: Tensor, track: PitchTrack, gains: Tensor, coded_bins: Tensor, sides: int) -> Tensor:
     """Return the conditioning that each network gets for a frame; docs/format.md lists the entries."""
     primary = partner(levels, sides)
     coupled = primary > 0
@@ -99,7 +99,7 @@ class Simulation(nn.Module):
         self.register_buffer("step_to_fine", torch.tensor(g.spread_matrix(g.STEP_CENTRES, g.FINE_CENTRES)))
 
     @torch.no_grad()
-    def analyse(self, audio: Tensor, sides: int) -> Analysis:
+    def analyse(self, audio: Tensor, sides: int) -> Analysed:
         frames = half_overlapping(audio, self.spectra.hop)
         bins, bin_power, band_power = self.spectra.analyse(frames)
         band_power = band_power[:, 1:]
@@ -111,10 +111,10 @@ class Simulation(nn.Module):
         track = self.pitch.track(bin_power[:, 1:], sounding & ~partner(sounding, sides))
         smooth, depths = self.pitch.take_comb(fine, self.pitch.comb(track))
         features = torch.cat([smooth, envelope, depths], -1) * sounding
-        return Analysis(bins, features, fine * sounding, track, levels, amplitude)
+        return Analysed(bins, features, fine * sounding, track, levels, amplitude)
 
     def forward(
-        self, whole: Analysis, gains: Tensor, coded_bins: Tensor, sides: int, syncs: int = 1
+        self, whole: Analysed, gains: Tensor, coded_bins: Tensor, sides: int, syncs: int = 1
     ) -> Coded:
         """`gains` is (row, frame, 1) and `coded_bins` (row, 1, 1). A row has `syncs` sync intervals."""
         seen, gains = whole.in_intervals(syncs), _split(gains, syncs)
@@ -163,7 +163,7 @@ class Simulation(nn.Module):
         )
 
     def _code_base(
-        self, seen: Analysis, conditioning: Tensor, sides: int
+        self, seen: Analysed, conditioning: Tensor, sides: int
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         nets, sounding = self.networks, seen.levels > 0
         features = seen.features * FEATURE_SCALE

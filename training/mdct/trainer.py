@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...audio.atomic import create_file
 from ...codec.mdct import geometry as g
+from ...storage.atomic import create_file
 from .batches import NARROW, VOICE, WIDE
 from .corpus import Corpus
 from .discriminator import Adversary
-from .export import Sample
 from .listener import Listener
 from .networks import Networks
 from .optimiser import Soap
 from .task import Task
+from .write_pack import Sample
 
 TASK_ORDER = (0, 2, 1, 2, 0)  # of speech at 16 kHz, speech at 40 kHz, and music and other sound
 WARM_UP_STEPS = 60

@@ -12,7 +12,7 @@ from ...codec.errors import ModelError
 from ...models.runtime import reason
 from ...models.vae.mel import FrontEnd
 from .components import Component
-from .export import export_graph
+from .to_openvino import export_graph
 
 CLASSES = ("LTX2Vocoder", "LTX2VocoderWithBWE")
 TRACED_ROWS = 4

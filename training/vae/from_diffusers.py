@@ -11,8 +11,8 @@ from ...codec.errors import ModelError
 from ...models.vae.mel import FrontEnd
 from ...models.vae.model import ENCODER_FILE
 from .components import Component
-from .export import export_graph
 from .packing import DECODER_FILE, Conventions
+from .to_openvino import export_graph
 
 LTX, TINY, KL = CLASSES = ("AutoencoderKLLTX2Audio", "AutoencoderTiny", "AutoencoderKL")
 SUBFOLDERS = (None, "audio_vae", "vae")

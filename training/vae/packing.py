@@ -19,7 +19,7 @@ from ...models.plugins import open_plugin
 from ...models.vae.fitting import check_decoder, row_shape
 from ...models.vae.mel import FrontEnd
 from ...models.vae.model import ENCODER_FILE, ENTROPY_FILE
-from ...models.vae.spec import Decoding, Fields, Image, Latents, Spec
+from ...models.vae.spec import Fields, Image, Latents, Spec, VaeDecoding
 from ...models.vae.synthesis import Vocoder, griffin_lim_margin_rows
 from .calibration import fit_coder
 
@@ -100,7 +100,7 @@ def write_pack(folder: Path, name: str, conventions: Conventions, calibration: I
         if vocoder
         else griffin_lim_margin_rows(front_end)
     )
-    decoding = Decoding(
+    decoding = VaeDecoding(
         conventions.plugin,
         source.name if source else "",
         vocoder,

@@ -12,11 +12,11 @@ from ...models.vae.entropy import OWN_STEP
 from ...models.vae.mel import FrontEnd
 from ...models.vae.model import ENCODER_FILE
 from ..mdct.optimiser import Soap
-from . import network
+from . import autoencoder as network
 from .excerpts import Excerpts
-from .export import export_graph
 from .packing import DECODER_FILE, Conventions, write_pack
 from .samples import recorded_samples
+from .to_openvino import export_graph
 
 # Half of LTX-2's window: Griffin-Lim makes clearer speech from it.
 FRONT_END = FrontEnd(fft_samples=512)

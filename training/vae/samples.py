@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from ...audio.reading import open_audio
+from ...audio.open_audio import open_audio
 from ...codec.errors import InputError
 from ...codec.types import Floats
 from ..mdct import synthetic

@@ -11,7 +11,7 @@ import soundfile
 from PIL import Image
 
 from melwire.audio import readers
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.audio.writing import create_audio
 from melwire.files import losses
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from melwire.audio.reading import open_audio
+from melwire.audio.open_audio import open_audio
 from melwire.audio.retiming import with_start_time
-from melwire.audio.times import start_time
+from melwire.audio.start_time import start_time
 
 from ...audio.conftest import ffmpeg  # noqa: F401
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from melwire.codec.container.reader import FileReader, Interval
 from melwire.config.record import RecordSettings
-from melwire.stream.archive.store import Store
+from melwire.stream.archive.write.store import Store
 from melwire.stream.transport.inbox import NodeMessage
 from melwire.stream.wire.bundles import join, pack_batch, pack_bundle
 from melwire.stream.wire.control import Status, unpack_ack

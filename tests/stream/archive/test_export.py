@@ -6,8 +6,8 @@ import soundfile
 from PIL import Image
 
 import melwire
-from melwire.audio.reading import open_audio
-from melwire.audio.times import start_time
+from melwire.audio.open_audio import open_audio
+from melwire.audio.start_time import start_time
 from melwire.cli.main import main
 from melwire.stream import Archive
 from melwire.stream.transport.inbox import NodeMessage

@@ -15,11 +15,11 @@ import pytest
 
 from melwire.codec.file_decoder import FileDecoder
 from melwire.models import model_for
-from melwire.stream import disk
-from melwire.stream.archive import gaps as gaps_module
-from melwire.stream.archive import ledger, store
-from melwire.stream.archive import segments as segments_module
-from melwire.stream.node.segments import find_segments
+from melwire.storage import disk
+from melwire.stream.archive import gap_list as gaps_module
+from melwire.stream.archive.write import ledger, store
+from melwire.stream.archive.write import segments as segments_module
+from melwire.stream.node.spool.spool_segments import find_segments
 from melwire.stream.wire.control import unpack_ack
 from melwire.stream.wire.ranges import Ranges
 

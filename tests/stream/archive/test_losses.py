@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from melwire.stream import Archive
-from melwire.stream.archive import audio_watch, ledger, store
+from melwire.stream.archive.write import audio_watch, ledger, store
 from melwire.stream.transport.inbox import NodeMessage
 from melwire.stream.wire.control import acknowledges_tags, unpack_ack
 from melwire.stream.wire.notices import Notice, fragments, pack_notice

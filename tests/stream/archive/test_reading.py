@@ -9,7 +9,7 @@ import pytest
 from melwire.codec.errors import InputError
 from melwire.models import load_model
 from melwire.stream import Archive, Pipeline
-from melwire.stream.archive import catalog, following
+from melwire.stream.archive.read import catalog, follower
 
 from ..helpers import EPOCH_S, collect, decoded, encoded, made_up, running, until
 from ..rig import RATE, voice
@@ -134,7 +134,7 @@ def test_growth_is_noticed_though_no_folder_changes(tmp_path, bundles):
 
 
 async def test_a_follower_gets_each_second_once_with_the_backfill(tmp_path, bundles, monkeypatch):
-    monkeypatch.setattr(following, "_POLL_S", 0.01)
+    monkeypatch.setattr(follower, "_POLL_S", 0.01)
     stream, store, blocks = spooled(bundles), open_store(tmp_path / "one", rotate_s=4), []
 
     async def sink(source):

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from melwire.stream import Archive, Recorder, Sender
-from melwire.stream.archive.recorder import _Replies
+from melwire.stream.archive.write.recorder import _Replies
 from melwire.stream.transport.base import Message, RefusedError
 from melwire.stream.wire.control import pack_ack, unpack_ack
 from melwire.stream.wire.ranges import Ranges

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from melwire.codec.errors import InputError
-from melwire.stream import disk
-from melwire.stream.archive import segments as segments_module
-from melwire.stream.archive import store
-from melwire.stream.archive.recorder import shard_of
+from melwire.storage import disk
+from melwire.stream.archive.write import segments as segments_module
+from melwire.stream.archive.write import store
+from melwire.stream.archive.write.recorder import shard_of
 from melwire.stream.transport.inbox import NodeMessage
 
 from ..helpers import EPOCH_S, decoded, decoded_files, encoded, made_up

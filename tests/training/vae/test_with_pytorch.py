@@ -94,7 +94,7 @@ def test_the_manifest_holds_the_models_conventions(imported):
 
 @torch.no_grad()
 def test_the_full_size_ltx_2_pair_streams_exactly(tmp_path):
-    from melwire.training.vae.export import export_graph
+    from melwire.training.vae.to_openvino import export_graph
 
     vae = seeded(diffusers.AutoencoderKLLTX2Audio)
     for module, shape, context_rows, rows in (

@@ -1,0 +1,257 @@
+"""A .mlw file or pipe to audio, frames or a picture."""
+
+import io
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, Self
+
+import numpy as np
+
+from ..audio.source import ByteSource
+from ..audio.tags import CHANNEL_MASK
+from ..audio.writing import AUDIO_FORMATS, check_output, create_audio
+from ..codec.container.layout import is_mlw
+from ..codec.errors import InputError
+from ..codec.file_decoder import FileDecoder
+from ..codec.packets import MAX_PEAK, Decoded, Output
+from ..codec.types import Floats
+from ..models import ModelChoice
+from ..storage.atomic import create_file, is_rewritable, refuse_same_file, replace_start
+from ..storage.paths import PathOrDash, is_dash
+from .batch.jobs import Conversion, Report, Steps
+from .cores import read_ahead_on
+from .findings import damage_findings, describe_span
+
+if TYPE_CHECKING:
+    from .spectrogram import Spectrogram
+
+FRAME_FORMATS = ("npy", "png")
+FORMATS = (*AUDIO_FORMATS, *FRAME_FORMATS)
+_MAX_LISTED = 20  # stretches of damage; `verify` lists them all
+_BLOCK_VALUES = 1 << 16  # are converted and written at once, unless they come from a pipe
+
+Draw = Callable[[BinaryIO, Sequence[tuple[str, "Spectrogram"]]], None]
+
+
+class DecodedFile:
+    """Iterate once for the decoded packets. The header is read on creation."""
+
+    def __init__(
+        self,
+        source: ByteSource,
+        model: ModelChoice,
+        output: Output = "audio",
+        start_s: float = 0.0,
+        duration_s: float | None = None,
+        max_peak: float = MAX_PEAK,
+        threads: int | None = None,
+    ) -> None:
+        self._source, self.is_pipe = source, source.size is None
+        self._decoder = FileDecoder(
+            model.for_stream,
+            output,
+            start_s=start_s,
+            duration_s=duration_s,
+            max_peak=max_peak,
+            with_frames=output != "audio",
+            read_ahead=read_ahead_on(threads),
+        )
+        self._pushed: deque[Iterator[Decoded]] = deque()
+        self._has_ended = False
+        while not self._decoder.header:  # or the end raises
+            self._read()
+        self.info, self.tags = self._decoder.header.info, self._decoder.header.tags
+        self.model = model.for_stream(self.info)
+
+    def _read(self) -> None:
+        data = self._source.read_some()
+        self._pushed.append(self._decoder.push(data) if data else self._decoder.flush())
+        self._has_ended = not data
+
+    def __iter__(self) -> Iterator[Decoded]:
+        while self._pushed:
+            for decoded in self._pushed.popleft():
+                while not (self.is_pipe or self._has_ended) and self._decoder.wants_more:
+                    self._read()
+                yield decoded
+            if not (self._pushed or self._has_ended or self._decoder.finished):
+                self._read()
+
+    @property
+    def duration_s(self) -> float:
+        """Of what has been decoded so far."""
+        return self._decoder.samples / self.info.sample_rate
+
+    @property
+    def is_damaged(self) -> bool:
+        return bool(self._decoder.damage)
+
+    def warnings(self) -> list[str]:
+        first_sample = self._decoder.first_sample or 0
+        found = [str(finding) for finding in damage_findings(self._decoder.damage, self.info, first_sample)]
+        for gap in self._decoder.gaps:
+            start_s, end_s = (
+                (sample - first_sample) / self.info.sample_rate for sample in (gap.start, gap.stop)
+            )
+            found.append(f"nothing was recorded {describe_span(start_s, end_s)}")
+        if len(found) > _MAX_LISTED:
+            found[_MAX_LISTED:] = [f"and {len(found) - _MAX_LISTED} more, which `melwire verify` lists"]
+        if limited := self._decoder.limited_samples:
+            found.append(
+                f"{limited} samples were cut back to the highest peak allowed; `max_peak=` raises it"
+            )
+        return found
+
+
+@dataclass(frozen=True)
+class Decoding(Conversion):
+    file_format: str = "wav"
+    model: ModelChoice = field(default_factory=ModelChoice)
+    sample_format: str | None = None
+    output_rate: int | None = None
+    start_s: float = 0.0
+    duration_s: float | None = None
+    draw: Draw | None = None  # for "png"
+    channels: int | None = None
+    max_peak: float = MAX_PEAK
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("start", self.start_s), ("duration", self.duration_s or 0)):
+            if not 0 <= seconds < 1e9:
+                raise InputError(f"a {name} of {seconds:g} s is out of range; give 0 or more")
+        if self.file_format in AUDIO_FORMATS:
+            check_output(self.file_format, self.sample_format, self.output_rate)
+        elif self.sample_format or self.output_rate or self.channels:
+            raise InputError(
+                f".{self.file_format} holds frames, which have no sample format, rate or mix; leave those out"
+            )
+
+    @property
+    def suffix(self) -> str:
+        return f".{self.file_format}"
+
+    def on_threads(self, threads: int | None) -> Self:
+        return replace(self, threads=threads)
+
+    def accepts(self, path: Path) -> bool:
+        if path.suffix.lower() == ".mlw":
+            return True
+        with path.open("rb") as file:
+            return is_mlw(file.read(8))
+
+    def steps(
+        self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None
+    ) -> Steps[Report]:
+        refuse_same_file(source, target)
+        output: Output = "frames" if self.file_format in FRAME_FORMATS else "audio"
+        report = Report()
+        with ByteSource.open(source) as stream:
+            decoded = DecodedFile(
+                stream, self.model, output, self.start_s, self.duration_s, self.max_peak, self.threads
+            )
+            if output == "audio":
+                yield from self._write_audio(decoded, target, force, mtime_ns, report)
+            else:
+                with create_file(target, force=force, mtime_ns=mtime_ns) as file:
+                    if self.file_format == "npy":
+                        shape = (decoded.info.channels, len(decoded.model.band_centres_hz))
+                        write_npy(file, (packet.frames for packet in decoded), shape)
+                    else:
+                        self._draw(decoded, stream.name, file)
+                    self._measure(report, decoded.duration_s)
+        report.input_bytes = stream.position
+        report.output_bytes = 0 if is_dash(target) else Path(target).stat().st_size
+        report.warnings += decoded.warnings()
+        report.damaged = decoded.is_damaged
+        return report
+
+    def _measure(self, report: Report, duration_s: float) -> None:
+        if self.start_s and not duration_s and self.duration_s != 0:
+            raise InputError(f"the audio ends before {self.start_s:g} s; `melwire info` gives its duration")
+        report.duration_s = duration_s
+
+    def _write_audio(
+        self, decoded: DecodedFile, target: PathOrDash, force: bool, mtime_ns: int | None, report: Report
+    ) -> Steps[None]:
+        info, tags = decoded.info, dict(decoded.tags)
+        channels = self.channels or info.channels
+        if channels != info.channels:
+            if min(channels, info.channels) > 1:
+                raise InputError(f"{info.channels} channels cannot be mixed to {channels}; give `channels=1`")
+            tags.pop(CHANNEL_MASK, None)
+        with create_audio(
+            target,
+            info.sample_rate,
+            channels,
+            file_format=self.file_format,
+            sample_format=self.sample_format,
+            output_rate=self.output_rate,
+            tags=tags,
+            start_s=self.start_s,
+            duration_s=self.duration_s,
+            force=force,
+            mtime_ns=mtime_ns,
+        ) as writer:
+            yield
+            held, held_values = list[Floats](), 0
+            for packet in decoded:
+                audio = packet.audio
+                if channels != info.channels:
+                    audio = audio.mean(axis=1, keepdims=True).repeat(channels, axis=1)
+                held.append(audio)
+                held_values += audio.size
+                if held_values >= _BLOCK_VALUES or decoded.is_pipe:
+                    writer.write(audio if len(held) == 1 else np.concatenate(held))
+                    held, held_values = [], 0
+            yield
+            if held:
+                writer.write(np.concatenate(held))
+            self._measure(report, decoded.duration_s)
+            writer.finish()
+            yield
+        report.warnings += writer.warnings
+        report.left_out += writer.left_out
+        if writer.output_rate != (self.output_rate or info.sample_rate):
+            report.left_out.append(
+                f"the sample rate ({self.suffix} has {writer.output_rate} Hz for {info.sample_rate})"
+            )
+
+    def _draw(self, decoded: DecodedFile, name: str, file: BinaryIO) -> None:
+        from .spectrogram import channel_panels
+
+        if self.draw is None:
+            raise InputError("a picture needs a function to draw it")
+        info, frames = decoded.info, (packet.frames for packet in decoded)
+        centres_hz = decoded.model.band_centres_hz * info.speed
+        self.draw(
+            file,
+            channel_panels(
+                Path(name).name,
+                frames,
+                info.channels,
+                centres_hz,
+                info.sample_rate,
+                lambda: decoded.duration_s,
+                self.start_s,
+            ),
+        )
+
+
+def write_npy(file: BinaryIO, blocks: Iterable[Floats], row_shape: tuple[int, ...]) -> None:
+    """Write float32 rows as they come, and the header that counts them afterwards."""
+    if not is_rewritable(file):
+        raise InputError("a .npy file states its length first, so it cannot go to a pipe; name a file")
+
+    def header(rows: int) -> bytes:
+        out, layout = io.BytesIO(), {"descr": "<f4", "fortran_order": False, "shape": (rows, *row_shape)}
+        np.lib.format.write_array_header_1_0(out, layout)
+        return out.getvalue()
+
+    header_bytes, rows = file.write(header(0)), 0
+    for block in blocks:
+        file.write(block.astype("<f4", copy=False).tobytes())
+        rows += len(block)
+    replace_start(file, header_bytes, header(rows))

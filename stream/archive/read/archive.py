@@ -1,0 +1,205 @@
+"""Archives from Python."""
+
+import logging
+import os
+import time
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from ....codec.errors import InputError
+from ....codec.packets import CodecModel, Output, StreamInfo
+from ....codec.types import Floats
+from ....config.time_syntax import parse_zone
+from ....models import AnyModel, ModelChoice
+from ...blocks import Block
+from ..spans import EARLIEST_S, LATEST_S, Span, Time, as_spans, iso_time, microseconds, unix_time
+from .catalog import Catalog, NodeRecordings
+from .coverage import MAX_SLIP_S, coverage_us
+from .follower import Follower
+from .selection import DamagedSpan, Overlap, Selection
+
+MAX_SPAN_S = 31 * 86_400
+_MAX_READ_BYTES = 4 << 30
+
+log = logging.getLogger("melwire")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A span of one node's time. Of `audio` and `frames`, the one that was not asked for is empty."""
+
+    node: str
+    start_s: float
+    end_s: float
+    sample_rate: int
+    audio: Floats = field(repr=False)  # (samples, channels)
+    frames: Floats = field(repr=False)  # (frames, channels, bands) in dB
+    frame_s: float  # frame n is centred n times this after the start
+    band_centres_hz: Floats = field(repr=False)
+    tags: dict[str, str]
+    gaps: list[Span]  # no audio was recorded, or it cannot be read
+    quiet: list[Span]  # the node sent digital silence
+    overlaps: list[Overlap]
+    damage: list[DamagedSpan]
+
+
+class Archive:
+    """Reads a recorder's folder, a folder of shards or copies, or a tree made by `melwire encode`.
+
+    It never writes, notices changes by itself, and can be shared by threads. A time is given as Unix
+    seconds, a `datetime`, or text such as "2026-03-01T14:30Z" or "now-10m", and is returned as Unix seconds.
+    One that states no zone, here or in a file, is in `timezone`, or else in local time.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        model: AnyModel | Callable[[StreamInfo], CodecModel] = None,
+        timezone: tzinfo | str | None = None,
+    ) -> None:
+        self.folder = Path(folder)
+        if not self.folder.is_dir():
+            raise InputError(f"{folder} is not a folder; give the one that `melwire record` writes")
+        self._get_model = model if callable(model) else ModelChoice(model, strict=False)
+        self._zone = parse_zone(timezone) if isinstance(timezone, str) else timezone
+        self._catalog = Catalog(self.folder, self._zone)
+
+    def nodes(self) -> list[str]:
+        return list(self._catalog.nodes())
+
+    def coverage(self, node: str, start: Time | None = None, end: Time | None = None) -> list[Span]:
+        """Return the spans that were recorded, quiet ones included. It decodes nothing."""
+        span = self._span(start, end)
+        return as_spans(coverage_us(self._contents(node, span)).within(*map(microseconds, span)))
+
+    def gaps(self, node: str, start: Time | None = None, end: Time | None = None) -> list[Span]:
+        """Return the rest of the time, which by default runs from the first recording to the last."""
+        span = self._span(start, end)
+        holes = coverage_us(self._contents(node, span)).holes(*map(microseconds, span))
+        return [
+            gap
+            for gap in as_spans(holes)
+            if (start is not None or gap.start_s > EARLIEST_S) and (end is not None or gap.end_s < LATEST_S)
+        ]
+
+    def read(
+        self, node: str, start: Time, end: Time, output: Output = "audio", *, stream: str | None = None
+    ) -> Excerpt:
+        """Return exactly the span as "audio" or "frames", with silence in its gaps."""
+        _check_output(output, ("audio", "frames"))
+        cut = self.cut(node, start, end, stream=stream)
+        if 4 * cut.samples * cut.channels > _MAX_READ_BYTES:
+            raise InputError(f"{cut.end_s - cut.start_s:.0f} s are too much to hold; iterate over blocks()")
+        audio = np.empty((0, cut.channels), np.float32)
+        frames = np.empty((0, cut.channels, len(cut.band_centres_hz)), np.float32)
+        return Excerpt(
+            node,
+            cut.start_s,
+            cut.end_s,
+            cut.sample_rate,
+            np.concatenate([audio, *cut.audio()]) if output == "audio" else audio,
+            np.concatenate([frames, *cut.frames()]) if output == "frames" else frames,
+            cut.frame_s,
+            cut.band_centres_hz,
+            cut.tags,
+            cut.gaps,
+            cut.quiet,
+            cut.overlaps,
+            _logged(cut),
+        )
+
+    def blocks(
+        self, node: str, start: Time, end: Time, output: Output = "audio", *, stream: str | None = None
+    ) -> Iterator[Block]:
+        """Yield the span in flat memory, each stream in its own format. A gap is a jump in `captured_s`."""
+        _check_output(output)
+        span = self._span(start, end)
+        cut = Selection(node, span, self._contents(node, span), self._get_model, stream)
+
+        def decode() -> Iterator[Block]:
+            yield from cut.blocks(output)
+            _logged(cut)
+
+        return decode()
+
+    def source(
+        self,
+        nodes: str | Iterable[str] | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        output: Output = "audio",
+        *,
+        follow: bool = False,
+    ) -> AsyncIterable[Block]:
+        """Return a pipeline source of one node, several or all, that gives each recorded second once.
+
+        With `follow` it never ends, and gives audio as it reaches the archive, however late that is.
+        """
+        _check_output(output)
+        names = None if nodes is None else [nodes] if isinstance(nodes, str) else list(nodes)
+        for name in () if follow else names or ():
+            self._catalog.find(name)
+        return Follower(self._catalog, names, self._span(start, end), output, self._get_model, follow)
+
+    def cut(self, node: str, start: Time, end: Time, *, stream: str | None = None) -> Selection:
+        """Plan a span that has audio, for `read`, `export` and the monitor."""
+        span = self._span(start, end)
+        if span.duration_s > MAX_SPAN_S:
+            raise InputError(f"a span lasts {MAX_SPAN_S // 86_400} days at most; ask for it in parts")
+        cut = Selection(node, span, self._contents(node, span), self._get_model, stream)
+        if cut.is_empty:
+            what = f"{node}'s stream {stream}" if stream else node
+            raise InputError(
+                f"{self.folder} has no audio of {what} from {iso_time(1000 * span.start_s)} to "
+                f"{iso_time(1000 * span.end_s)}; {self._explain(cut)}"
+            )
+        return cut
+
+    def _explain(self, cut: Selection) -> str:
+        folders = self._contents(cut.node, self._span(None, None))
+        starts_s = [one.start_s for contents in folders for one in contents.recordings]
+        unreadable = [] if starts_s else [one for contents in folders for one in contents.unreadable]
+        if faults := cut.damage or unreadable:
+            return f"{faults[0].path} cannot be used: {faults[0].reason}"
+        if not starts_s:
+            return "it has no files"
+        return f"its files start from {iso_time(1000 * min(starts_s))} to {iso_time(1000 * max(starts_s))}"
+
+    def _contents(self, node: str, span: Span) -> list[NodeRecordings]:
+        homes = self._catalog.find(node)
+        return list(
+            self._catalog.contents(homes, span.start_s - MAX_SLIP_S, span.end_s + MAX_SLIP_S).values()
+        )
+
+    def _span(self, start: Time | None, end: Time | None) -> Span:
+        now_s = time.time()
+        span = Span(
+            EARLIEST_S if start is None else unix_time(start, now_s, self._zone),
+            LATEST_S if end is None else unix_time(end, now_s, self._zone),
+        )
+        if span.duration_s <= 0:
+            raise InputError(f"a span must end after it starts, and {end!r} is not after {start!r}")
+        return span
+
+
+def _check_output(output: str, allowed: tuple[str, ...] = get_args(Output)) -> None:
+    if output not in allowed:
+        raise InputError(f"{output!r} is not an output; choose {' or '.join(allowed)}")
+
+
+def _logged(cut: Selection) -> list[DamagedSpan]:
+    for overlap in cut.overlaps:
+        if (hidden_s := overlap.end_s - overlap.start_s) > MAX_SLIP_S:
+            log.warning(
+                "%.1f s of %s from %s overlap another recording and are left out; `stream=%r` reads them",
+                *(hidden_s, cut.node, iso_time(1000 * overlap.start_s), overlap.stream),
+            )
+    for damage in (found := cut.damage):
+        log.warning("%s: %s", damage.path, damage.reason)
+    return found

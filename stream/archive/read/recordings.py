@@ -1,0 +1,163 @@
+"""One .mlw file's place in time, learnt from its two ends, and its intervals from any packet on."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import BinaryIO
+
+from ....audio.start_time import start_time
+from ....codec.container import layout, parts
+from ....codec.container.reader import Event, FileReader, Header, Interval
+from ....codec.errors import BitstreamError, InputError
+from ....codec.packets import Packet, StreamInfo
+from ..names import SegmentName
+
+_CHUNK_BYTES = 4096
+MAX_END_RECORD_BYTES = 17
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A recorder's segment, or a file made by `encode`."""
+
+    path: Path
+    stream: str
+    info: StreamInfo
+    origin_s: float  # Unix time of its stream's first sample
+    start: int  # its first packet after the pre-roll
+    end: int
+    end_sample: int
+    has_ending: bool = True
+
+    @property
+    def has_header(self) -> bool:
+        """Whether it had one when it was described. An interval holds only the start of the model's id."""
+        return len(self.info.model_id) > layout.SHORT_ID_BYTES
+
+    @property
+    def start_sample(self) -> int:
+        return self.info.start_sample(self.start)
+
+    @property
+    def start_s(self) -> float:
+        return self.origin_s + self.start_sample / self.info.sample_rate
+
+    @property
+    def end_s(self) -> float:
+        return self.origin_s + self.end_sample / self.info.sample_rate
+
+    def read_tags(self) -> dict[str, str] | None:
+        """Return None if its header is damaged now."""
+        try:
+            with self.path.open("rb") as file:
+                info, tags = _read_header(file)
+        except (OSError, BitstreamError):  # reading its audio reports this
+            return {}
+        return tags if len(info.model_id) > layout.SHORT_ID_BYTES else None
+
+    def events(self, index: int) -> Iterator[Event]:
+        """Read on from an interval that starts a little before packet `index`, or from the start."""
+        with self.path.open("rb") as file:
+            offset = _offset_before(file, index) if index > self.start else 0
+            events = _events(file, offset)
+            # What the reader says before its first interval is only about the bytes skipped.
+            if offset and (first := _first_interval(events)):
+                yield first
+            yield from events
+
+
+def describe_segment(path: Path, name: SegmentName) -> Recording:
+    """Raise OSError or BitstreamError if none of its audio can be read."""
+    with path.open("rb", buffering=0) as file:
+        info, tags = _read_header(file)
+        try:
+            origin_s = datetime.fromisoformat(tags["captured"]).timestamp()
+            origin_s -= int(tags["start_sample"]) / info.sample_rate
+        except (KeyError, ValueError):
+            origin_s = name.stamp_ms / 1000 - name.start * info.packet_s
+        return _describe(file, path, name.stream, info, origin_s, name.start)
+
+
+def describe_file(path: Path, stream: str, zone: tzinfo | None) -> Recording:
+    """As `describe_segment`, for any other file. Raise InputError if it has no time."""
+    with path.open("rb", buffering=0) as file:
+        info, tags = _read_header(file)
+        if (when := start_time(tags, path.name, zone, sample_rate=info.sample_rate)) is None:
+            raise InputError("neither its tags nor its name give a recording time")
+        start = 0
+        if "start_sample" in tags:  # a segment under another name
+            heard = (one for one in _events(file, 0) if isinstance(one, Interval) and not one.pre_roll)
+            start = next((one.packets[0].index for one in heard), 0)
+        origin_s = when.timestamp() - info.start_sample(start) / info.sample_rate
+        return _describe(file, path, stream, info, origin_s, start)
+
+
+def _describe(
+    file: BinaryIO, path: Path, stream: str, info: StreamInfo, origin_s: float, start: int
+) -> Recording:
+    if record := read_end_record(file):
+        last = Packet(record.next_index - 1, b"", False, record.tail_samples)
+    else:
+        events = _events(file, _offset_before(file, 1 << 62))
+        if not (valid := [event for event in events if isinstance(event, Interval) and event.verified]):
+            raise BitstreamError("it has no valid interval")
+        last = valid[-1].packets[-1]
+    return Recording(path, stream, info, origin_s, start, last.index + 1, info.end_sample(last), bool(record))
+
+
+def _read_header(file: BinaryIO) -> tuple[StreamInfo, dict[str, str]]:
+    """Without a valid header, the first valid interval gives the settings."""
+    data = bytearray()
+    while chunk := file.read(max(512, 8 * len(data))):
+        data += chunk
+        try:
+            return parts.parse_header(data)[:2]
+        except layout.Truncated:
+            continue
+        except BitstreamError:
+            break
+    return next(event.info for event in _events(file, 0) if isinstance(event, Header)), {}
+
+
+def read_end_record(file: BinaryIO) -> parts.EndRecord | None:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_END_RECORD_BYTES))
+    data, at = bytearray(file.read(MAX_END_RECORD_BYTES)), MAX_END_RECORD_BYTES
+    while (at := data.rfind(layout.MARKER, 0, at)) >= 0:
+        try:
+            part = parts.open_part(data, at)
+        except BitstreamError:
+            continue
+        if isinstance(part, parts.EndRecord) and at + part.size == len(data):
+            return part
+    return None
+
+
+def _events(file: BinaryIO, offset: int) -> Iterator[Event]:
+    """Their offsets count from `offset`."""
+    reader = FileReader()
+    file.seek(offset)
+    while data := file.read(_CHUNK_BYTES):
+        yield from reader.push(data)
+    yield from reader.flush()
+
+
+def _first_interval(events: Iterator[Event]) -> Interval | None:
+    try:
+        return next((event for event in events if isinstance(event, Interval) and event.verified), None)
+    except BitstreamError:
+        return None
+
+
+def _offset_before(file: BinaryIO, index: int) -> int:
+    """Find by bisection a valid interval that starts at most a few before packet `index`; else give 0."""
+    low, high = 0, file.seek(0, os.SEEK_END)
+    while high - low > _CHUNK_BYTES:
+        middle = (low + high) // 2
+        found = _first_interval(_events(file, middle))
+        if found and found.packets[0].index <= index:
+            low = middle + found.offset
+        else:
+            high = middle
+    return low

@@ -1,0 +1,195 @@
+"""Decodes any part of one stream from the recordings that hold it, each packet once."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ....codec.container import reader
+from ....codec.container.layout import max_interval_packets
+from ....codec.errors import BitstreamError
+from ....codec.packets import CodecModel, Decoded, Output, Packet, StreamInfo
+from ....codec.timeline import HISTORY_FRAMES, Timeline
+from ...blocks import Block
+from ...wire.ranges import Ranges, Span
+from .recordings import Recording
+
+SAME_CLOCK_S = 1.0  # a stream's recordings whose times agree this well are joined sample by sample
+_ROWS_AT_ONCE = 600  # frames times channels, of which the networks take many sync intervals together
+
+# An interval's place in the merge, and the interval. With none, it only says when to open its file.
+_Entry = tuple[tuple[int, bool, int], Path, reader.Interval | None]
+_Found = tuple[Path, Packet, bool]  # with whether it is only a repeat, for pre-roll
+
+
+@dataclass
+class Findings:
+    """What decoding met, in samples of the stream."""
+
+    heard: Ranges = field(default_factory=Ranges)
+    quiet: Ranges = field(default_factory=Ranges)  # of that, what was sent as digital silence
+    damage: dict[tuple[Path, str, Span], None] = field(default_factory=dict)  # in order, each once
+
+
+class Track:
+    """Recordings of one stream that agree about the time."""
+
+    def __init__(self, node: str, first: Recording) -> None:
+        self.node, self.stream, self.origin_s = node, first.stream, first.origin_s
+        self.info: StreamInfo = first.info
+        self.recordings = [first]
+        self.findings = Findings()
+
+    @property
+    def start(self) -> int:
+        return min(recording.start for recording in self.recordings)
+
+    def adopt(self, recording: Recording) -> bool:
+        if abs(recording.origin_s - self.origin_s) > SAME_CLOCK_S:
+            return False
+        if replace(recording.info, model_id=self.info.model_id) != self.info:
+            return False
+        self.recordings.append(recording)
+        if recording.has_header:
+            self.info = recording.info
+        return True
+
+    def time_s(self, sample: int) -> float:
+        return self.origin_s + sample / self.info.sample_rate
+
+    def sample_at(self, unix_s: float) -> int:
+        return round((unix_s - self.origin_s) * self.info.sample_rate)
+
+    def blocks(
+        self, model: CodecModel, output: Output, start: int, end: int, *, with_frames: bool = True
+    ) -> Iterator[Block]:
+        centres_hz = model.band_centres_hz * self.info.speed
+        for _, decoded in self.decode(model, output, start, end, with_frames=with_frames):
+            yield Block(
+                decoded.audio,
+                self.info.sample_rate,
+                decoded.start_sample,
+                self.time_s(decoded.start_sample),
+                self.node,
+                decoded.frames,
+                centres_hz,
+                decoded.latents,
+                decoded.concealed,
+                can_wait=True,
+            )
+
+    def decode(
+        self, model: CodecModel, output: Output, start: int, end: int, *, with_frames: bool = True
+    ) -> Iterator[tuple[int, Decoded]]:
+        """Yield the samples from `start` up to `end`, each packet's with the number of its first frame.
+
+        A loss is concealed for a second at most, and the rest of it is left out.
+        """
+        info, findings = self.info, self.findings
+        first, last = ((sample + info.frame_samples) // info.packet_samples for sample in (start, end - 1))
+        first = first if start > 0 else 0
+        timeline = Timeline(model, info, output, fill_gaps=False, with_frames=with_frames)
+        has_begun = False
+        for (path, packet, is_pre_roll), ahead in self._read_ahead(timeline, first, last):
+            if has_begun:
+                for decoded in timeline.conceal_until(min(packet.index, last + 1)):
+                    yield self._trimmed(decoded, timeline.next_index - 1, start, end)
+            if packet.index > last:
+                return
+            if is_pre_roll or packet.index < first:
+                timeline.pre_roll(packet, ahead)
+                continue
+            if not has_begun:
+                timeline.skip_to(packet.index)
+                has_begun = True
+            for decoded in timeline.push(packet, ahead):
+                samples = max(start, decoded.start_sample), min(end, info.end_sample(packet))
+                if decoded.error:
+                    findings.damage[path, decoded.error, samples] = None
+                elif not decoded.concealed:
+                    findings.heard.add(*samples)
+                    if not packet.payload:
+                        findings.quiet.add(*samples)
+                yield self._trimmed(decoded, packet.index, start, end)
+            if packet.index == last:
+                return
+
+    def _read_ahead(self, timeline: Timeline, first: int, last: int) -> Iterator[tuple[_Found, object]]:
+        run: list[_Found] = []
+        most = _ROWS_AT_ONCE / (self.info.packet_frames * self.info.channels)
+        for found in self._packets(first, last):
+            if (packet := found[1]).sync and len(run) >= most:
+                yield from zip(run, timeline.read_ahead([one[1] for one in run]), strict=True)
+                run = []
+            run.append(found)
+            if packet.index > last or (packet.index == last and not found[2]):
+                break
+        yield from zip(run, timeline.read_ahead([one[1] for one in run]), strict=True)
+
+    def _trimmed(self, decoded: Decoded, index: int, start: int, end: int) -> tuple[int, Decoded]:
+        """A frame goes with the block of audio that it finishes, as it does in a packet."""
+        info, first_frame = self.info, index * self.info.packet_frames
+        if start <= decoded.start_sample and (index + 1) * info.packet_samples <= end:
+            return first_frame, decoded
+        low, high = (1 - (-sample // info.frame_samples) - first_frame for sample in (start, end))
+        frames = slice(max(0, low) if start > 0 else 0, max(0, high))
+        return first_frame + frames.start, replace(
+            decoded,
+            start_sample=max(start, decoded.start_sample),
+            audio=decoded.audio[max(0, start - decoded.start_sample) : max(0, end - decoded.start_sample)],
+            frames=decoded.frames[frames],
+            latents=decoded.latents[frames],
+        )
+
+    def _packets(self, first: int, last: int) -> Iterator[_Found]:
+        """Yield them in order from the pre-roll that packet `first` needs."""
+        history = -(-HISTORY_FRAMES // self.info.packet_frames)
+        reach = history + 2 * max_interval_packets(self.info)
+        sources = [
+            self._intervals(recording, first - reach, reach)
+            for recording in self.recordings
+            if recording.start <= last and recording.end > first - reach
+        ]
+        waiting: deque[tuple[Path, reader.Interval]] = deque()
+        next_index = 0
+        for _, path, interval in heapq.merge(*sources, key=lambda entry: entry[0]):
+            if interval is None or interval.packets[-1].index < next_index:
+                continue
+            waiting.append((path, interval))
+            while len(waiting) > 1 and waiting[1][1].packets[0].index <= interval.packets[0].index - history:
+                waiting.popleft()
+            while waiting and interval.packets[-1].index >= first:
+                path, due = waiting.popleft()
+                yield from ((path, one, due.pre_roll) for one in due.packets if one.index >= next_index)
+                next_index = max(next_index, due.packets[-1].index + 1)
+
+    def _intervals(self, recording: Recording, index: int, reach: int) -> Iterator[_Entry]:
+        path, info, damage = recording.path, self.info, self.findings.damage
+        yield (recording.start - reach, False, 0), path, None
+        reached = max(index, recording.start)
+
+        def note(reason: str, stop: int) -> None:
+            end_sample = recording.end_sample if stop >= recording.end else info.start_sample(stop)
+            damage[path, reason, (min(info.start_sample(reached), end_sample), end_sample)] = None
+
+        reason = ""
+        try:
+            for event in recording.events(index):
+                if isinstance(event, reader.Damage):
+                    reason = reason or event.reason
+                elif isinstance(event, reader.Interval) and event.verified:
+                    start = event.packets[0].index
+                    if reason and start > reached:
+                        note(reason, start)
+                    # Of two that start together, one that is heard and whole comes first.
+                    yield (start, event.pre_roll, -len(event.packets)), path, event
+                    reason, reached = "", max(reached, event.packets[-1].index + 1)
+                    if reached >= recording.end:  # a recorder may be writing what follows
+                        return
+        except OSError as error:
+            reason = str(error.strerror)
+        except BitstreamError as error:
+            reason = str(error)
+        if reached < recording.end:
+            note(reason or "the file ends early", recording.end)

@@ -1,0 +1,1 @@
+"""The spool: packets kept on disk until a recorder has them."""
