@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-FOLDERS := audio cli codec config files models monitor storage stream training
+FOLDERS := audio cli codec config detect files models monitor storage stream training
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard codec/mdct/native/*)
 # Tests of training and import skip without their extras; .ci/run sets EXTRAS to all of them.
 EXTRAS ?= dev,cluster,monitor

@@ -5,7 +5,19 @@ from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
 
-NAMES = ("audio", "cli", "codec", "config", "files", "models", "monitor", "storage", "stream", "training")
+NAMES = (
+    "audio",
+    "cli",
+    "codec",
+    "config",
+    "detect",
+    "files",
+    "models",
+    "monitor",
+    "storage",
+    "stream",
+    "training",
+)
 FOLDERS = {f"melwire.{name}": name for name in NAMES}
 NATIVE = Path("codec/mdct/native")
 # Loops vectorise only without errno, traps, and the wrapping integers that Python's own flags ask for.

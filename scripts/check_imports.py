@@ -13,16 +13,18 @@ MAY_IMPORT = {
     "audio": {"codec.errors", "codec.types", "storage"},
     "config": {"codec.errors"},
     "files": _BELOW_FILES,
-    "stream": {*_BELOW_FILES, "files"},
-    "monitor": {*_BELOW_FILES, "files", "stream"},
+    "detect": {*_BELOW_FILES, "files"},
+    "stream": {*_BELOW_FILES, "files", "detect"},
+    "monitor": {*_BELOW_FILES, "files", "detect", "stream"},
     "training": {"codec", "models", "audio", "storage"},
-    "cli": {*_BELOW_FILES, "files", "stream", "monitor", "training"},
+    "cli": {*_BELOW_FILES, "files", "detect", "stream", "monitor", "training"},
 }
 ONLY_IN = {"torch": "training/", "diffusers": "training/", "openvino": "models/runtime.py"}
 NOT_IN = {
     "codec": {"asyncio", "datetime", "io", "os", "pathlib", "socket", "soundfile", "subprocess", "time"},
     "audio": {"asyncio"},
     "files": {"asyncio"},
+    "detect": {"asyncio"},
 }
 
 

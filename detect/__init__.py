@@ -1,0 +1,1 @@
+"""Finding events in audio: windows, detectors, events and their formats."""
