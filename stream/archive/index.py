@@ -14,7 +14,7 @@ from ...codec.errors import BitstreamError
 from ...codec.packets import StreamInfo
 from ...storage import disk
 from .names import INDEX_FILE, SegmentName
-from .read.recordings import Recording, describe_segment
+from .recordings import Recording, describe_segment
 
 
 def add_to_index(path: Path, name: SegmentName) -> None:

@@ -17,7 +17,7 @@ from ...wire.ranges import Ranges
 from ..gap_list import read_gaps
 from ..index import read_index
 from ..names import DAY_MS, DAY_NAME, GAPS_FILE, LEDGERS, day_of, parse_name
-from .recordings import Recording, describe_file, describe_segment
+from ..recordings import Recording, describe_file, describe_segment
 
 _CLOCK_TICK_S = 2  # of the coarsest file systems, within which a change leaves a folder's time as it was
 _MAY_GROW_S = 120  # before a folder's latest write; a recorder finishes an idle segment far sooner

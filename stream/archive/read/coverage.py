@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ...wire.ranges import Ranges, Span
+from ..recordings import Recording
 from ..spans import microseconds
 from .catalog import NodeRecordings
-from .recordings import Recording
 
 MAX_SLIP_S = 1.5  # what a drifting clock, or a time in whole seconds, can be out by
 

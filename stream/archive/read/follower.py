@@ -13,9 +13,9 @@ from ....codec.packets import CodecModel, Output, StreamInfo
 from ...blocks import Block
 from ...tasks import Worker
 from ...wire.ranges import Ranges
+from ..recordings import Recording
 from ..spans import Span
 from .catalog import Catalog, NodeRecordings
-from .recordings import Recording
 from .tracks import Track
 
 _POLL_S = 1.0

@@ -16,10 +16,10 @@ from ....files.spectrogram import SILENCE_DB
 from ...blocks import Block
 from ...io.conform import Conformer
 from ...wire.ranges import Ranges
+from ..recordings import Recording
 from ..spans import Span, as_spans, iso_time, microseconds
 from .catalog import NodeRecordings, Unreadable
 from .coverage import MAX_SLIP_S, present_samples
-from .recordings import Recording
 from .tracks import SAME_CLOCK_S, Track
 
 _MAX_FILLER = 1 << 20  # values of silence at once

@@ -13,7 +13,7 @@ from ....codec.packets import CodecModel, Decoded, Output, Packet, StreamInfo
 from ....codec.timeline import HISTORY_FRAMES, Timeline
 from ...blocks import Block
 from ...wire.ranges import Ranges, Span
-from .recordings import Recording
+from ..recordings import Recording
 
 SAME_CLOCK_S = 1.0  # a stream's recordings whose times agree this well are joined sample by sample
 _ROWS_AT_ONCE = 600  # frames times channels, of which the networks take many sync intervals together

@@ -16,7 +16,7 @@ from ....storage.atomic import make_folder, replace_file, sync_folder
 from ...wire.bundles import Bundle
 from ...wire.ranges import Ranges
 from ..names import SET_ASIDE, SegmentName
-from ..read.recordings import MAX_END_RECORD_BYTES, describe_segment, read_end_record
+from ..recordings import MAX_END_RECORD_BYTES, describe_segment, read_end_record
 from ..spans import iso_time
 from .gap_reports import Losses
 

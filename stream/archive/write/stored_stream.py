@@ -14,14 +14,15 @@ from ....codec.errors import BitstreamError
 from ....codec.packets import StreamInfo
 from ...wire.bundles import Bundle
 from ...wire.ranges import Ranges, Span
-from ..gap_list import GapList, Reason
+from ..gap_list import Reason
 from ..index import add_to_index
 from ..names import day_of
-from ..read.recordings import Recording, describe_segment
+from ..recordings import Recording, describe_segment
 from .gap_reports import Losses
 from .ledger import Ledger, SegmentFinder, find_segments
 from .retention import Retention
 from .segments import Segment, recover, split
+from .stream_gaps import GapList
 
 _MAX_OPEN_SEGMENTS = 3
 

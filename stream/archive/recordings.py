@@ -7,12 +7,12 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import BinaryIO
 
-from ....audio.start_time import start_time
-from ....codec.container import layout, parts
-from ....codec.container.reader import Event, FileReader, Header, Interval
-from ....codec.errors import BitstreamError, InputError
-from ....codec.packets import Packet, StreamInfo
-from ..names import SegmentName
+from ...audio.start_time import start_time
+from ...codec.container import layout, parts
+from ...codec.container.reader import Event, FileReader, Header, Interval
+from ...codec.errors import BitstreamError, InputError
+from ...codec.packets import Packet, StreamInfo
+from .names import SegmentName
 
 _CHUNK_BYTES = 4096
 MAX_END_RECORD_BYTES = 17
