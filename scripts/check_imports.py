@@ -10,7 +10,7 @@ MAY_IMPORT = {
     "codec": set(),
     "models": {"codec"},
     "storage": {"codec.errors"},
-    "audio": {"codec.errors", "codec.types", "storage"},
+    "audio": {"codec.attachments", "codec.errors", "codec.types", "storage"},
     "config": {"codec.errors"},
     "files": _BELOW_FILES,
     "detect": {*_BELOW_FILES, "files"},
