@@ -11,7 +11,7 @@ from ..stream.transport.inbox import MAX_NODES
 from ..stream.transport.link import BrokerChoice, Link
 from ..stream.wire.topics import ANY_NODE, split_topic, topic
 from ..stream.wire.tracking import Step
-from .health import DOUBT_S, Figures, Watch
+from .health import Figures, Watch
 
 _PATIENCE_S = 0.06  # which divides no usual packet's length, so that some messages of each node wait little
 
@@ -30,17 +30,10 @@ class Fleet:
         await self.link.keep(self._ask_for_syncs, self._subscribe)
 
     async def look(self, listen_s: float) -> list[Figures]:
-        """Connect once, listen for `listen_s` or until no node is in doubt, and return what was learned."""
-
-        async def listen() -> None:
-            await asyncio.sleep(listen_s)
-            limit_s = time.monotonic() + DOUBT_S
-            while time.monotonic() < limit_s and any(w.state() == "unknown" for w in self.watches.values()):
-                await asyncio.sleep(0.1)
-
+        """Connect once, listen for `listen_s`, and return what was learned."""
         async with self.link.broker.connect(self._deliver) as connection:
             await self._subscribe(connection)
-            await race(self._ask_for_syncs(connection), connection.lost(), listen())
+            await race(self._ask_for_syncs(connection), connection.lost(), asyncio.sleep(listen_s))
         return self._figures(connected=True)
 
     def _figures(self, *, connected: bool) -> list[Figures]:

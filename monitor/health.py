@@ -1,8 +1,7 @@
 """One node's health, from its statuses and its audio messages. Nothing is decoded here.
 
 A broker retains a node's last status even if the node dies while the broker is down, so "online" holds only
-until it expires, or for as long as audio comes. The first release's statuses have no time or expiry. They
-hold for three of their intervals, and a retained one is in doubt until the node has been heard.
+until it expires, or for as long as audio comes.
 """
 
 import math
@@ -18,11 +17,9 @@ from ..stream.wire.control import Status, unpack_status
 from ..stream.wire.tracking import Step, Tracker
 
 STALL_S = 12.0  # over two of a quiet node's messages
-DOUBT_S = 7.0  # over one of them
 _RATE_WINDOW_S = 12.0
 _MAX_WINDOW_MESSAGES = 1000
 _DELAY_WINDOW_S = 0.9  # the least delay in it is shown, since a message may have waited to be read
-_USUAL_STATUS_INTERVAL_S = 5.0
 _RIVAL_S = 2.0  # no node restarts this soon after its audio without its will coming first
 _FRAMING_BYTES = 4 + 52  # of MQTT, without its topic; of TCP with timestamps, and IPv4
 _SENDING = ("online", "quiet", "muted")
@@ -66,8 +63,7 @@ class Watch:
     def __init__(self) -> None:
         self.tracker = Tracker()
         self._status = Status("online", "")  # audio may come first
-        self._has_counters = self._in_doubt = False
-        self._status_intervals_s: deque[float] = deque(maxlen=3)
+        self._has_counters = False
         self._expires_s = self._audio_due_s = -math.inf
         self._stream = ""
         self._totals: _Totals = 0.0, 0, 0
@@ -83,20 +79,11 @@ class Watch:
         now_s, earlier = time.monotonic(), self._status
         if self._is_rival(status, now_s):
             return
-        if status.condition in _SENDING and (self.state() not in (*_SENDING, "stalled", "unknown")):
+        if status.condition in _SENDING and (self.state() not in (*_SENDING, "stalled")):
             self._audio_due_s = now_s + STALL_S
         if status.muted != earlier.muted:
             self._window.clear()
-        if status.expires_s is not None:
-            remaining_s = status.remaining_s(retained=message.retained, now_s=time.time())
-            self._expires_s, self._in_doubt = now_s + remaining_s, False
-        elif message.retained:
-            self._expires_s = self._audio_due_s = now_s + DOUBT_S
-            self._in_doubt = True
-        else:
-            if status.stream == earlier.stream:
-                self._status_intervals_s.append(status.uptime_s - earlier.uptime_s)
-            self._expires_s = now_s + 3 * max([_USUAL_STATUS_INTERVAL_S, *self._status_intervals_s])
+        self._expires_s = now_s + status.remaining_s(retained=message.retained, now_s=time.time())
         self._status = status.following(earlier)
         self._has_counters |= not status.is_will
         self.tracker.on_status(status, message.retained)
@@ -107,7 +94,7 @@ class Watch:
         self._expires_s = max(self._expires_s, now_s + STALL_S)
         if step:
             each_s = step.info.packet_s
-            self._stream, self._audio_due_s, self._in_doubt = step.stream, now_s + STALL_S, False
+            self._stream, self._audio_due_s = step.stream, now_s + STALL_S
             delay_s = time.time() - step.origin_s - (step.packets[-1].index + 1) * each_s
             self._window.append((now_s, delay_s, self._totals))
             audio_s, codec_bytes, wire_bytes = self._totals
@@ -123,9 +110,7 @@ class Watch:
             return "offline"
         if status.condition not in _SENDING:
             return status.condition
-        if self.tracker.ended and self._stream == status.stream and status.spool_s:
-            return "draining"  # which the first release's nodes do not say
-        return "stalled" if now_s > self._audio_due_s else "unknown" if self._in_doubt else status.condition
+        return "stalled" if now_s > self._audio_due_s else status.condition
 
     def figures(self, node: str, *, connected: bool) -> Figures:
         now_s, status, state = time.monotonic(), self._status, self.state()

@@ -1,7 +1,6 @@
 """Sends from the spool what no recorder has acknowledged, in the room that live audio leaves."""
 
 import asyncio
-import logging
 import time
 from collections import deque
 
@@ -9,7 +8,7 @@ from ..queues import Queue
 from ..tasks import wait
 from ..transport.base import Connection, Message, TooLargeError
 from ..wire.bundles import MAX_MESSAGE_BYTES, Bundle, pack_batch
-from ..wire.control import acknowledges_tags, unpack_ack
+from ..wire.control import unpack_ack
 from ..wire.notices import Notice, fragments, pack_notice
 from ..wire.ranges import Ranges
 from ..wire.topics import topic
@@ -23,8 +22,6 @@ _MIN_BATCH_BYTES, _MAX_BATCH_BYTES = 256, 64 << 10
 _BATCHES_IN_FLIGHT = 4
 _MAX_HOLD_UP_S = 0.05  # what a batch may add to the delay of live audio
 _MAX_HOLD_UP_ALONE_S = 2.0  # when there is none
-
-log = logging.getLogger("melwire")
 
 
 class _Horizon:
@@ -56,14 +53,13 @@ class _Horizon:
 class Resender:
     def __init__(self, node: str, backlog: Backlog, uplink: Uplink) -> None:
         self._topic, self._backlog, self._uplink = topic(node, "backlog"), backlog, uplink
-        self._acks: Queue[tuple[str, Ranges, bool]] = Queue(1024, "drop_oldest")
+        self._acks: Queue[tuple[str, Ranges]] = Queue(1024, "drop_oldest")
         self._news = asyncio.Event()
         self._live: _Horizon | None = None
         self._flights: list[Bundle] = []  # the last interval of each unacknowledged batch
         self._sent: dict[str, Ranges] = {}
         self._noticed: set[str] = set()  # the streams whose tags have gone out since `_sent` was cleared
         self._timeout_s = FIRST_TIMEOUT_S
-        self._warned_of_tags = self._warned_of_fragments = False
         self.is_answered = False  # whether a recorder seems to be there
 
     def note(self, bundle: Bundle, *, is_live: bool) -> None:
@@ -81,25 +77,19 @@ class Resender:
         self._news.set()
 
     def on_ack(self, payload: bytes) -> None:
-        self._acks.offer((*unpack_ack(payload), acknowledges_tags(payload)))
+        self._acks.offer(unpack_ack(payload))
 
     async def settle(self) -> None:
         """Runs for the node's whole life, applying acknowledgements."""
         spool = self._backlog.spool
 
-        def apply(stream: str, held: Ranges) -> tuple[bool, bool]:
-            had_tags = bool(spool.tags_of(stream))
+        def apply(stream: str, held: Ranges) -> bool:
             spool.acknowledge(stream, held)
-            return had_tags, stream in spool
+            return stream in spool
 
-        async for stream, held, has_tags in self._acks:
-            had_tags, remains = await self._backlog.call(apply, stream, held)
+        async for stream, held in self._acks:
+            remains = await self._backlog.call(apply, stream, held)
             spans = list(held)
-            if had_tags and spans and not has_tags and not self._warned_of_tags:
-                self._warned_of_tags = True
-                log.warning(
-                    "the recorder has taken a file's audio without its metadata; upgrade the recorder"
-                )
             waiting = [last for last in self._flights if last.stream != stream or last.start not in held]
             if len(waiting) < len(self._flights) or not self.is_answered:
                 self._flights, self.is_answered, self._timeout_s = waiting, True, FIRST_TIMEOUT_S
@@ -165,7 +155,7 @@ class Resender:
             while waiting and (size := size + len(waiting[0])) <= limit:
                 taken.append(waiting.popleft())
             try:
-                for payload in self._fit(b"".join(taken), limit):
+                for payload in fragments(b"".join(taken), limit):
                     took_s = await connection.publish(Message(self._topic, payload), confirm=True)
                     round_trip_s = max(round_trip_s, took_s)
             except TooLargeError:
@@ -173,15 +163,6 @@ class Resender:
                     raise
                 waiting.extendleft(reversed(taken))
         return round_trip_s
-
-    def _fit(self, payload: bytes, limit: int) -> list[bytes]:
-        if len(payload) > limit and not self._warned_of_fragments:
-            self._warned_of_fragments = True
-            log.warning(
-                "the broker's size limit makes the backlog go in fragments, which a recorder of the first "
-                "release cannot join"
-            )
-        return fragments(payload, limit)
 
     def _forget_flights(self) -> None:
         self._flights, self._sent, self._noticed = [], {}, set()

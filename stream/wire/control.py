@@ -32,7 +32,7 @@ _DIRECTION_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "
 
 @dataclass(frozen=True)
 class Status:
-    """`state` has only the values that the first readers accept. `condition` tells the rest."""
+    """`state` says whether the node is connected. `condition` adds what it is doing."""
 
     state: Literal["online", "offline", "ended"]
     stream: str
@@ -75,7 +75,7 @@ class Status:
         Only a retained status needs the two clocks to agree, and only until the node is next heard.
         """
         if self.expires_s is None:
-            return math.inf
+            return -math.inf
         return self.expires_s - (max(0, now_s - self.sent_s) if retained and self.sent_s else 0)
 
     def following(self, earlier: "Status | None") -> "Status":
@@ -135,10 +135,6 @@ def pack_ack(stream: str, held: Ranges, *, has_tags: bool = False) -> bytes:
     """`has_tags` says that the tags of the stream's notice are on disk."""
     extra = {"tags": True} if has_tags else {}
     return pack_json({"stream": stream, "held": list(held)[-MAX_ACK_SPANS:], **extra})
-
-
-def acknowledges_tags(payload: bytes) -> bool:
-    return unpack_object(payload).get("tags") is True
 
 
 def unpack_ack(payload: bytes) -> tuple[str, Ranges]:

@@ -1,6 +1,5 @@
 import asyncio
 import re
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -13,10 +12,10 @@ from melwire.stream.transport.base import Message
 from melwire.stream.wire.bundles import pack_bundle
 from melwire.stream.wire.control import pack_json
 
-from ..stream.helpers import EPOCH_S, STREAM, bystander, made_up, running
+from ..stream.helpers import EPOCH_S, STREAM, made_up, running
 
-RELEASED = {"state": "online", "stream": STREAM, "level_db": -30, "gaps": 3, "spool_s": 4}
-RELEASED_WILL = {"state": "offline", "stream": STREAM, "uptime_s": 0, "gaps": 0, "name_conflicts": 0}
+ONLINE = {"state": "online", "stream": STREAM, "level_db": -30, "gaps": 3, "spool_s": 4}
+WILL = {"state": "offline", "stream": STREAM}
 
 
 class Node:
@@ -25,18 +24,13 @@ class Node:
     def __init__(self):
         self.now_s, self.watch, self._next_index = 100.0, health.Watch(), 0
 
-    def status(self, document=RELEASED, retained=False, **changes):
-        self.watch.on_status(
-            Message("", pack_json({"uptime_s": self.now_s, **document, **changes}), retained)
-        )
+    def status(self, document=ONLINE, retained=False, age_s=0, **changes):
+        times = {"uptime_s": self.now_s, "sent_s": EPOCH_S + self.now_s - age_s, "expires_s": 20}
+        document = document if document is WILL else times | document | changes
+        self.watch.on_status(Message("", pack_json(document), retained))
 
-    def dated_status(self, age_s=0, **changes):
-        self.status(sent_s=EPOCH_S + self.now_s - age_s, expires_s=20, **changes)
-
-    def audio(self, last=False):
+    def audio(self):
         (bundle,) = made_up([self._next_index])
-        if last:
-            bundle = replace(bundle, packets=(replace(bundle.packets[0], tail_samples=1),))
         self._next_index += 1
         self.watch.on_audio(Message("", pack_bundle(bundle)))
 
@@ -61,9 +55,8 @@ def is_blank(figures):
     return (figures.level_db, figures.codec_kbps, figures.wire_kbps, figures.delay_s) == (None,) * 4
 
 
-@pytest.mark.parametrize("report", [Node.status, Node.dated_status])
-def test_a_node_that_dies_without_a_will_goes_offline_and_its_figures_are_blanked(node, report):
-    report(node)
+def test_a_node_that_dies_without_a_will_goes_offline_and_its_figures_are_blanked(node):
+    node.status()
     node.audio()
     assert node.after(1).state == "online"
     assert not is_blank(node.after(0))
@@ -72,31 +65,15 @@ def test_a_node_that_dies_without_a_will_goes_offline_and_its_figures_are_blanke
 
 
 def test_an_expired_retained_status_is_offline_until_audio_shows_that_the_clock_is_wrong(node):
-    node.dated_status(age_s=3600, retained=True)
+    node.status(age_s=3600, retained=True)
     assert node.after(0).state == "offline"
     node.audio()
     assert node.after(1).state == "online"
 
 
-@pytest.mark.parametrize(
-    ("sign_of_life", "state"), [(Node.audio, "online"), (Node.status, "stalled"), (id, "offline")]
-)
-def test_a_retained_status_of_the_first_release_is_in_doubt_until_the_node_is_heard(
-    node, sign_of_life, state
-):
-    node.status(retained=True)
-    assert (node.after(4).state, is_blank(node.after(0))) == ("unknown", True)
-    assert "up" not in node.metrics()
-    sign_of_life(node)
-    assert node.after(4).state == state
-
-
-def test_a_rare_status_of_the_first_release_holds_for_its_own_interval(node):
-    node.status()
-    node.after(600)
-    node.status()
-    assert node.after(599).state == "stalled"
-    assert node.after(1300).state == "offline"
+def test_a_status_without_an_expiry_does_not_keep_a_node_online(node):
+    node.watch.on_status(Message("", pack_json(ONLINE), True))
+    assert node.after(0).state == "offline"
 
 
 def test_a_dead_microphone_does_not_keep_its_level(node):
@@ -109,7 +86,7 @@ def test_a_dead_microphone_does_not_keep_its_level(node):
 
 def test_a_lost_source_is_a_state_of_its_own_at_once(node):
     node.audio()
-    node.dated_status(source="lost", problem="the microphone was unplugged")
+    node.status(source="lost", problem="the microphone was unplugged")
     figures = node.after(0)
     assert (figures.state, figures.problem) == ("no-source", "the microphone was unplugged")
     assert is_blank(figures)
@@ -120,17 +97,10 @@ def test_a_lost_source_is_a_state_of_its_own_at_once(node):
 def test_a_node_that_owes_no_audio_is_not_stalled_nor_when_it_starts_again(node, source, state):
     node.audio()
     node.after(60)
-    node.dated_status(source=source)
+    node.status(source=source)
     assert node.after(15).state == state
-    node.dated_status()
-    assert node.after(1).state == "online"
-
-
-def test_a_file_node_of_the_first_release_that_waits_for_its_recorder_is_draining(node):
-    node.audio(last=True)
-    node.after(60)
     node.status()
-    assert node.after(0).state == "draining"
+    assert node.after(1).state == "online"
 
 
 def test_a_muted_node_at_once_shows_neither_a_level_nor_the_bitrate_of_its_sound(node):
@@ -158,9 +128,7 @@ def test_nothing_is_claimed_of_a_node_while_the_broker_is_away(node):
     assert "up" not in node.metrics(connected=False)
 
 
-@pytest.mark.parametrize(
-    "interruption", [RELEASED_WILL, {"state": "online", "stream": "f" * 12, "uptime_s": 0.1}]
-)
+@pytest.mark.parametrize("interruption", [WILL, {"state": "online", "stream": "f" * 12, "uptime_s": 0.1}])
 def test_counters_do_not_dip_for_a_will_or_a_rival(node, interruption):
     names = "reported_gaps_total", "spool_dropped_seconds_total", "name_conflicts_total"
     node.status(spool_dropped_s=8, name_conflicts=1)
@@ -170,16 +138,9 @@ def test_counters_do_not_dip_for_a_will_or_a_rival(node, interruption):
 
 
 def test_a_monitor_that_has_seen_only_the_will_gives_none_of_the_nodes_counters(node):
-    node.status(RELEASED_WILL, retained=True)
+    node.status(WILL, retained=True)
     assert node.metrics()["up"] == 0
     assert not {"reported_gaps_total", "name_conflicts_total"} & node.metrics().keys()
-
-
-async def test_a_look_lasts_until_a_doubt_is_settled(local, monkeypatch):
-    monkeypatch.setattr(health, "DOUBT_S", 0.3)
-    async with bystander(local) as peer:
-        await peer.say("melwire/n/status", pack_json(RELEASED), True)
-    assert [node.state for node in await fleet.Fleet(local).look(0.01)] == ["offline"]
 
 
 async def test_a_connected_node_without_audio_shows_as_stalled(local, monkeypatch):
@@ -187,7 +148,6 @@ async def test_a_connected_node_without_audio_shows_as_stalled(local, monkeypatc
         yield await asyncio.Event().wait()
 
     monkeypatch.setattr(health, "STALL_S", 0.1)
-    monkeypatch.setattr(health, "DOUBT_S", 0.1)
     monkeypatch.setattr(feeder, "SOURCE_PATIENCE_S", 600)  # after which the node itself would report it
     watching = fleet.Fleet(local)
     async with running(watching.run(), Sender("n", local)(dead_microphone())):

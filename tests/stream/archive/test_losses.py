@@ -12,7 +12,7 @@ import pytest
 from melwire.stream import Archive
 from melwire.stream.archive.write import audio_watch, ledger, store
 from melwire.stream.transport.inbox import NodeMessage
-from melwire.stream.wire.control import acknowledges_tags, unpack_ack
+from melwire.stream.wire.control import unpack_ack, unpack_object
 from melwire.stream.wire.notices import Notice, fragments, pack_notice
 
 from ..helpers import EPOCH_S, STREAM, decoded, encoded, made_up
@@ -255,7 +255,7 @@ def test_a_streams_tags_reach_its_segments_or_the_node_is_told(tmp_path, size):
     acks = record(tmp_path, backlog(some(10, 40)))
     tags = Archive(tmp_path).cut("n", EPOCH_S + 3, EPOCH_S + 4).tags
     assert tags["site"] == "Pond"
-    assert acknowledges_tags(acks[-1].payload) == ("notes" in tags)
+    assert unpack_object(acks[-1].payload).get("tags", False) == ("notes" in tags)
     assert Archive(tmp_path).cut("n", EPOCH_S, EPOCH_S + 1).tags["room"] == "Hall"
 
 
