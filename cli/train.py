@@ -27,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise
-        raise InputError("training needs PyTorch; install it with: pip install 'melwire[train]'") from error
+        raise InputError(
+            "training needs PyTorch; in Melwire's checkout, run: pip install '.[train]'"
+        ) from error
     train_pack(
         args.audio_dir,
         args.pack_dir,

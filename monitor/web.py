@@ -7,7 +7,9 @@ from ..codec.errors import InputError
 try:
     from aiohttp import web
 except ImportError:
-    raise InputError("the monitor needs aiohttp; install it with: pip install 'melwire[monitor]'") from None
+    raise InputError(
+        "the monitor needs aiohttp; in Melwire's checkout, run: pip install '.[monitor]'"
+    ) from None
 
 __all__ = ["asset_routes", "file_route", "page_file", "web"]
 

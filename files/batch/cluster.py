@@ -19,7 +19,9 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask; install it with: pip install 'melwire[cluster]'") from None
+        raise InputError(
+            "--scheduler needs Dask; in Melwire's checkout, run: pip install '.[cluster]'"
+        ) from None
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:

@@ -36,8 +36,8 @@ class GriffinLim:
             from librosa import griffinlim
         except ImportError as error:
             raise ModelError(
-                "this pack has no vocoder, so its audio needs librosa: pip install 'melwire[griffinlim]'. "
-                "Its frames and latents need nothing more"
+                "this pack has no vocoder, so its audio needs librosa, though its frames and latents "
+                "do not; in Melwire's checkout, run: pip install '.[griffinlim]'"
             ) from error
         self._griffin_lim, self._front_end = griffinlim, front_end
         self.rate_hz, self.row_samples = front_end.sample_rate, front_end.hop_samples

@@ -98,7 +98,7 @@ def test_importing_ir_needs_no_pytorch(graphs, tmp_path):
     command = [sys.executable, "-c", script, "models", "import"]
     subprocess.run([*command, graphs, tmp_path / "pack"], check=True, capture_output=True)
     refused = subprocess.run([*command, "someone/vae", tmp_path / "other"], capture_output=True, text=True)
-    assert refused.returncode == 1 and "melwire[import]" in refused.stderr
+    assert refused.returncode == 1 and "pip install '.[import]'" in refused.stderr
 
 
 def test_encode_and_decode_take_an_imported_pack(graphs, tmp_path, capsys, monkeypatch):

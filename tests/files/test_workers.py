@@ -128,4 +128,4 @@ def test_a_cluster_that_cannot_work_gets_a_clear_error(tmp_path, tones, schedule
     assert "has no workers" in capfd.readouterr().err
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert main(command) == 1
-    assert "melwire[cluster]" in capfd.readouterr().err
+    assert "pip install '.[cluster]'" in capfd.readouterr().err

@@ -128,7 +128,8 @@ def _needing_diffusers() -> Iterator[None]:
         yield
     except ImportError as error:
         raise ModelError(
-            f"importing a diffusers model needs {error.name}: pip install 'melwire[import]'"
+            f"importing a diffusers model needs {error.name}; "
+            "in Melwire's checkout, run: pip install '.[import]'"
         ) from error
 
 

@@ -191,5 +191,5 @@ def test_without_librosa_frames_still_decode_and_audio_names_the_extra(make_pack
     model = load_model(make_pack("causal", vocoder=False))
     data = melwire.encode(sound(3200), 16_000, model=model)
     assert melwire.decode_frames(data, model=model).shape == (11, 1, 16)
-    with pytest.raises(ModelError, match=r"melwire\[griffinlim\]"):
+    with pytest.raises(ModelError, match=r"pip install .\.\[griffinlim\]"):
         melwire.decode(data, model=model)
