@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from .chunks import body_of
 from .tags import decode_text
 
-WAMD_TIME, _WAMD_POSITIONS = 0x05, (0x06, 0x14)
+WAMD_TIME, WAMD_SLOWDOWN, _WAMD_POSITIONS = 0x05, 0x0F, (0x06, 0x14)
 BEXT_TIME_TAGS = ("origination_date", "origination_time", "time_reference")
 _BEXT_BYTES, _BEXT_REFERENCE = 602, slice(338, 346)  # EBU Tech 3285
 _BEXT_TEXTS = {
@@ -39,6 +39,15 @@ def wamd_text(tags: Mapping[str, str], *kinds: int) -> str:
     body = body_of(tags, "wamd")
     values = (body[place] for kind, place in wamd_records(body) if kind in kinds)
     return next(values, b"").decode(errors="replace").strip("\0 ")
+
+
+def slowdown(tags: Mapping[str, str]) -> float:
+    """Return how many times slower than the clock a time-expanded bat recording plays, or 1."""
+    if re.fullmatch(r"[0-9]{1,3}(\.[0-9]*)?", factor := guano_fields(tags).get("TE", "")):
+        return max(1.0, float(factor))
+    body = body_of(tags, "wamd")
+    stated = (body[place][:2] for kind, place in wamd_records(body) if kind == WAMD_SLOWDOWN)
+    return float(max(1, int.from_bytes(next(stated, b""), "little")))
 
 
 def bext_tags(body: bytes) -> dict[str, str]:

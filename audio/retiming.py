@@ -10,6 +10,8 @@ from datetime import datetime, timedelta
 from . import chunks, recorders, start_time
 from .tags import Metadata
 
+SLOWED_TAG = "time_expansion"  # of audio that was slowed down by this factor, and is now in real time
+
 _DAY_S = 86_400
 # These count samples in ways that are not followed here, so they would be wrong.
 _UNADJUSTABLE = {b"smpl": "loop points", b"plst": "the playlist chunk", b"levl": "the peak envelope"}
@@ -37,8 +39,7 @@ class Cut:
 def retimed(tags: Mapping[str, str], cut: Cut) -> Metadata:
     if cut == Cut(cut.from_hz, cut.from_hz):
         return Metadata(dict(tags))
-    # A time-expanded bat recording runs slower than the clock.
-    clock_s = cut.start_s / (_number(recorders.guano_fields(tags).get("TE", "")) or 1)
+    clock_s = cut.start_s / recorders.slowdown(tags)
     result = Metadata(_retimed_text(tags, cut, clock_s))
     for name, value in tags.items():
         if (chunk := chunks.from_tag(name, value)) and chunk.id in _UNADJUSTABLE:
@@ -70,6 +71,54 @@ def with_start_time(tags: Mapping[str, str], when: datetime, sample_rate: int) -
     return new
 
 
+def in_real_time(tags: Mapping[str, str], sample_rate: int) -> tuple[dict[str, str], int]:
+    """Return the tags and the rate at which the same samples keep time with the clock."""
+    if (factor := recorders.slowdown(tags)) == 1:
+        return dict(tags), sample_rate
+    rate = round(sample_rate * factor)
+    return _with_slowdown(tags, 1, rate) | {SLOWED_TAG: f"{factor:g}"}, rate
+
+
+def as_recorded(tags: Mapping[str, str], sample_rate: int) -> tuple[dict[str, str], int]:
+    """Undo `in_real_time`."""
+    factor = _number(tags.get(SLOWED_TAG, ""))
+    if not 1 < factor < sample_rate:
+        return dict(tags), sample_rate
+    rest = {name: value for name, value in tags.items() if name != SLOWED_TAG}
+    return _with_slowdown(rest, factor, sample_rate), round(sample_rate / factor)
+
+
+def _with_slowdown(tags: Mapping[str, str], factor: float, real_hz: int) -> dict[str, str]:
+    new = dict(tags)
+    for name, value in tags.items():
+        if (chunk := chunks.from_tag(name, value)) and chunk.name == "guan":
+            body = _with_guano_fields(chunk.body, {"TE": f"{factor:g}", "Samplerate": str(real_hz)})
+            new[name] = replace(chunk, body=body).as_value()
+        elif chunk and chunk.name == "wamd":
+            body = _with_wamd_record(
+                chunk.body, recorders.WAMD_SLOWDOWN, struct.pack("<H", int(factor) % 65536)
+            )
+            new[name] = replace(chunk, body=body).as_value()
+    return new
+
+
+def _with_guano_fields(body: bytes, fields: Mapping[str, str]) -> bytes:
+    """Replace or add fields, and leave every other byte as it is."""
+    for name, value in fields.items():
+        line = f"{name}: {value}".encode()
+        body, count = re.subn(rb"(?m)^[ \t]*%s *:[^\r\n\0]*" % name.encode(), line, body)
+        body = body if count else body.rstrip(b"\0\r\n ") + b"\n" + line + b"\n"
+    return body
+
+
+def _with_wamd_record(body: bytes, wanted: int, value: bytes) -> bytes:
+    """Replace a record, if it is there."""
+    for kind, place in recorders.wamd_records(body):
+        if kind == wanted:
+            return body[: place.start - 4] + struct.pack("<I", len(value)) + value + body[place.stop :]
+    return body
+
+
 def _number(text: str) -> float:
     return float(text) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]*)?", text.strip()) else 0.0
 
@@ -94,9 +143,10 @@ def _retimed_text(tags: Mapping[str, str], cut: Cut, clock_s: float) -> dict[str
         return re.sub(r"(\d+)-(\d+)-(\d+)T(.*)", r"\4 \3/\2/\1", moved)
 
     new = dict(tags)
-    new |= {name: _later(tags[name], clock_s) for name in start_time.START_TAGS if name in tags}
-    if "comment" in tags:
-        new["comment"] = start_time.AUDIOMOTH_TIME.sub(move_audiomoth, tags["comment"], 1)
+    for name in tags.keys() & {*start_time.START_TAGS, start_time.FRONTIER_TAGS[0]}:
+        new[name] = _later(tags[name], clock_s)
+    for name in tags.keys() & start_time.COMMENT_TAGS:
+        new[name] = start_time.AUDIOMOTH_TIME.sub(move_audiomoth, tags[name], 1)
     if clock_s and (moment := start_time.origination(tags)):
         moment += timedelta(seconds=clock_s)
         new["origination_date"] = f"{moment:%Y-%m-%d}"
@@ -133,7 +183,7 @@ def _wamd(body: bytes, cut: Cut, clock_s: float) -> bytes:
         if kind == recorders.WAMD_TIME:
             text = body[place].decode("latin-1")
             moved = _later(text, clock_s, "milliseconds" if "." in text else "seconds").encode("latin-1")
-            return body[: place.start - 4] + struct.pack("<I", len(moved)) + moved + body[place.stop :]
+            return _with_wamd_record(body, kind, moved)
     return body
 
 

@@ -8,14 +8,19 @@ from datetime import datetime, time, timedelta, timezone, tzinfo
 from pathlib import PurePath
 
 from . import recorders
+from .name_times import NamePattern, common_times
 
 START_TAG = "start_time"  # ISO 8601; it overrules what a recorder wrote
 START_TAGS = ("captured", START_TAG)  # an archive's files have the first
+COMMENT_TAGS = ("comment", "description")  # ffmpeg moves the first to the second in FLAC and Ogg
+FRONTIER_TAGS = ("recordingstart", "recordingend")
 AUDIOMOTH_TIME = re.compile(r"(?<=Recorded at )(\d\d:\d\d:\d\d(?:\.\d+)?) (\d\d)/(\d\d)/(\d{4})")
 ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?")
 _ZONE = re.compile(r" ?(?:Z|\(UTC\)|(?:\(UTC)?([-+])(\d\d?)(?::?(\d\d))?\)?)")
-_NAME_TIME = re.compile(r"(?<!\d)((?:19|20)\d{6})[_T$-](\d{6})(\.\d+|_\d{3}(?=\.|$))?(?!\d)(Z?)")
 _SAME_CLOCK = timedelta(seconds=2)
+_SAME_ZONE = timedelta(minutes=5)  # two fields this close were read off one clock
+_MAX_AHEAD = timedelta(days=2)  # of this machine's clock, whatever the zones
+_FIRST_PLAUSIBLE_YEAR = 1990  # an unset clock starts from 1970 or 1980, or else from 2000
 
 
 def start_time(
@@ -36,21 +41,56 @@ def start_time(
 
 
 def stated_start(
-    tags: Mapping[str, str], name: str | os.PathLike[str] = "", sample_rate: int | None = None
+    tags: Mapping[str, str],
+    name: str | os.PathLike[str] = "",
+    sample_rate: int | None = None,
+    pattern: NamePattern | None = None,
 ) -> datetime | None:
-    """Return the time as it was written, perhaps without a zone. bext's exact time needs `sample_rate`."""
-    return next(filter(None, _candidates(tags, PurePath(name).name, sample_rate)), None)
+    """Return the time as it was written, perhaps without a zone. bext's exact time needs `sample_rate`.
+
+    A time from a clock that was never set gives way to any other, such as the name that someone corrected.
+    """
+    given = given_start(tags)
+    if given and given.tzinfo:
+        return given
+    stated = list(filter(None, _recorded_starts(tags, name, sample_rate, pattern)))
+    best = given or min(stated, key=lambda moment: bool(why_implausible(moment)), default=None)
+    if best is None or best.tzinfo:
+        return best
+    zoned = (one for one in stated if one.tzinfo and abs(one.replace(tzinfo=None) - best) <= _SAME_ZONE)
+    return best.replace(tzinfo=next(zoned, best).tzinfo)
 
 
-def _candidates(tags: Mapping[str, str], name: str, sample_rate: int | None) -> Iterator[datetime | None]:
-    yield from (_parse(tags.get(tag, "")) for tag in START_TAGS)
+def given_start(tags: Mapping[str, str]) -> datetime | None:
+    """Return the time that a user or Melwire gave, as opposed to a recorder."""
+    return next(filter(None, (_parse(tags.get(tag, "")) for tag in START_TAGS)), None)
+
+
+def why_implausible(moment: datetime, *, is_given: bool = False) -> str:
+    """Return nothing if a recording can be from then. A user may give the time of an old tape."""
+    if moment.replace(tzinfo=None) > datetime.now() + _MAX_AHEAD:
+        return "is in the future, so the recorder's clock or this machine's is wrong"
+    is_reset = moment.year < _FIRST_PLAUSIBLE_YEAR or (moment.year, moment.month) == (2000, 1)
+    if moment.year <= 1970 or (is_reset and not is_given):
+        return "is what a clock shows that was never set"
+    return ""
+
+
+def _recorded_starts(
+    tags: Mapping[str, str],
+    path: str | os.PathLike[str],
+    sample_rate: int | None,
+    pattern: NamePattern | None,
+) -> Iterator[datetime | None]:
+    yield pattern.time_in(path) if pattern else None
     yield _parse(recorders.guano_fields(tags).get("Timestamp", ""))
     yield _parse(recorders.wamd_text(tags, recorders.WAMD_TIME))
+    yield _parse(tags.get(FRONTIER_TAGS[0], ""))
     yield _broadcast_start(tags, sample_rate)
-    if found := AUDIOMOTH_TIME.search(comment := tags.get("comment", "")):
-        yield _parse(found.expand(r"\4-\3-\2T\1") + comment[found.end() :])
-    for found in _NAME_TIME.finditer(name):
-        yield _moment(f"{found[1]}T{found[2]}{(found[3] or '').replace('_', '.')}{found[4]}")
+    for comment in (tags.get(tag, "") for tag in COMMENT_TAGS):
+        if found := AUDIOMOTH_TIME.search(comment):
+            yield _parse(found.expand(r"\4-\3-\2T\1") + comment[found.end() :])
+    yield from common_times(PurePath(path).name)
 
 
 def _moment(text: str) -> datetime | None:

@@ -70,3 +70,16 @@ def parse_moment(text: str, zone: tzinfo | None = None) -> datetime:
         if 1970 <= moment.year <= 2100:
             return moment if moment.tzinfo else moment.replace(tzinfo=zone) if zone else moment.astimezone()
     raise InputError(f"{text!r} is not a date and time from 1970 to 2100; write it as 2024-05-28T10:00:00")
+
+
+def readings_s(moment: datetime, zone: tzinfo | None) -> list[float]:
+    """Return the Unix times that a clock shows as `moment`: none if a clock change skips it, or two."""
+    first_s, second_s = (
+        moment.replace(tzinfo=moment.tzinfo or zone, fold=fold).timestamp() for fold in (0, 1)
+    )
+    return sorted({first_s, second_s}) if first_s <= second_s else []
+
+
+def offset_at(unix_s: float, zone: tzinfo | None) -> str:
+    """Write the zone's offset as +02:00."""
+    return re.split("(?=[-+])", datetime.fromtimestamp(unix_s, UTC).astimezone(zone).isoformat())[-1]
