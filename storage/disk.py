@@ -1,7 +1,10 @@
 """What the spool and the archive need to survive a crash or a power cut."""
 
+import contextlib
 import os
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,6 +31,31 @@ def lock_folder(folder: Path, advice: str) -> BinaryIO:
         file.close()
         raise InputError(f"{folder} is in use by another melwire; {advice}") from None
     return file
+
+
+@contextlib.contextmanager
+def holding_lock(file: BinaryIO) -> Iterator[None]:
+    """Wait until no other opening of `file` holds its lock, and hold it for the block."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:
+            with contextlib.suppress(PermissionError):
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+                break
+            time.sleep(0.005)
+        try:
+            yield
+        finally:
+            msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def append(path: Path, data: bytes) -> None:

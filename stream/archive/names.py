@@ -10,6 +10,7 @@ from .spans import iso_time
 GAPS_FILE = "gaps.jsonl"
 INDEX_FILE = ".index"
 LEDGERS = ".streams"
+EDIT_FOLDER = ".edit"  # at the top, for the files of an edit until they take their places
 SET_ASIDE = ".damaged"  # follows a segment's name, for bytes of it that cannot be read
 DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 DAY_MS = 86_400_000
