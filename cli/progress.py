@@ -72,16 +72,14 @@ def draw_spectrograms(file: BinaryIO, spectrograms: Sequence[tuple[str, "Spectro
 class Progress:
     """A bar on stderr, if that is a terminal."""
 
-    def __init__(self, total: int, hidden: bool = False) -> None:
+    def __init__(self, total: int, hidden: bool = False, unit: str = "file") -> None:
         self._bar = None
         if total and not hidden and sys.stderr.isatty():
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would keep workers from being forked
             columns, rows = os.get_terminal_size(sys.stderr.fileno())  # 0 on a serial line
-            self._bar = tqdm(
-                total=total, unit="file", leave=False, ncols=(columns or 80) - 1, nrows=rows or 24
-            )
+            self._bar = tqdm(total=total, unit=unit, leave=False, ncols=(columns or 80) - 1, nrows=rows or 24)
 
     def advance(self) -> None:
         if self._bar is not None:

@@ -146,7 +146,9 @@ def _read_table(path: Path, table: Values, section: str | None) -> Values:
     values, folder = _accept(given, options, origin), path.parent.absolute()
     for key, value in values.items():
         option = options[key]
-        if option.kind is Path or (option.names_file and option.names_file(value, folder)):
+        if option.seen_from:
+            values[key] = option.seen_from(value, folder)
+        elif option.kind is Path or (option.names_file and option.names_file(value, folder)):
             values[key] = option.kind(_seen_from(folder, Path(value), origin(key)))
     return values
 

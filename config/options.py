@@ -27,6 +27,8 @@ class Option:
     secret: bool = False  # has no flag, since other users can read a process's arguments
     variable: bool = True  # False where a variable that is set for a node would do harm to other files
     names_file: Callable[[str, Path], bool] | None = None  # for text that may be a path, seen from a folder
+    commas_separate: bool = True  # False for several texts that may hold commas themselves
+    seen_from: Callable[[Any, Path], Any] | None = None  # anchors the paths within a value to a folder
 
     @property
     def allowed(self) -> str:
@@ -63,7 +65,10 @@ class Option:
         if self.kind is tuple:
             items = value if isinstance(value, list | tuple) else [value]
             one = dataclasses.replace(self, kind=str)
-            texts = [str(one._convert(part.strip())) for item in items for part in str(item).split(",")]
+            splits = -1 if self.commas_separate else 0
+            texts = [
+                str(one._convert(part.strip())) for item in items for part in str(item).split(",", splits)
+            ]
             return tuple(dict.fromkeys(texts))
         if isinstance(value, bool) or not isinstance(value, str | numbers.Real | os.PathLike):
             raise ValueError

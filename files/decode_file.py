@@ -47,6 +47,8 @@ class DecodedFile:
         duration_s: float | None = None,
         max_peak: float = MAX_PEAK,
         threads: int | None = None,
+        *,
+        with_frames: bool = False,  # beside audio
     ) -> None:
         self._source, self.is_pipe = source, source.size is None
         self._decoder = FileDecoder(
@@ -55,7 +57,7 @@ class DecodedFile:
             start_s=start_s,
             duration_s=duration_s,
             max_peak=max_peak,
-            with_frames=output != "audio",
+            with_frames=with_frames or output != "audio",
             read_ahead=read_ahead_on(threads),
         )
         self._pushed: deque[Iterator[Decoded]] = deque()

@@ -39,6 +39,9 @@ class Block:
     latents: NDArray[np.int16] = field(default_factory=lambda: _NO_LATENTS)
     concealed: bool = False  # made up for audio that was lost
     can_wait: bool = False  # its source, a file, loses nothing by being held up
+    stream: str = ""  # the id of the stream that `start_sample` counts in; a local source has only one
+    is_last: bool = False  # its stream ends here; the block may be empty
+    frame_samples: int = 0  # from one of `frames` to the next
 
     def __post_init__(self) -> None:
         audio = self.audio

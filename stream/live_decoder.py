@@ -60,6 +60,8 @@ class LiveDecoder:
                     self._centres_hz,
                     part.latents,
                     part.concealed,
+                    stream=step.stream,
+                    frame_samples=step.info.frame_samples,
                 )
             )
         self._is_concealing = part is not None and part.concealed

@@ -5,7 +5,8 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import replace
 
 from ..codec.errors import BitstreamError, InputError
 from ..codec.packets import Output
@@ -58,6 +59,7 @@ class Receiver:
         self._link = Link(broker, self.inbox.deliver)
         self._heard: dict[str, tuple[Tracker, LiveDecoder]] = {}
         self._warnings: dict[str, tuple[float, float]] = {}  # the loss that was last reported, and when
+        self._unended: dict[str, Block] = {}  # each node's latest block, unless that was its stream's last
         self._sync_requests: Queue[str] = Queue(MAX_NODES, "drop_oldest")
         self.listening = asyncio.Event()  # set once subscribed: a stream that starts later is heard whole
 
@@ -74,15 +76,34 @@ class Receiver:
                     jobs = self._track(messages)
                     decoded = await worker.compute(decode_together, jobs, is_routine=_is_routine(jobs))
                     self._react_to_loss({message.node for message in messages})
-                    for blocks in decoded:
-                        for block in blocks:
-                            yield block
+                    for block in self._with_endings(jobs, decoded):
+                        yield block
+                    for node in {message.node for message in messages} & self._unended.keys():
+                        if self._has_ended(node):  # by its status, and its last packet is lost
+                            yield _ending_after(self._unended.pop(node))
                     if self.inbox:
                         await asyncio.sleep(0)  # or the connection would starve
             if link.done():
                 link.result()
         finally:
             await cancel([link])
+
+    def _with_endings(
+        self, jobs: list[tuple[LiveDecoder, Step]], decoded: list[list[Block]]
+    ) -> Iterator[Block]:
+        """Mark each stream's last block. One that breaks off gets an empty one when the next begins."""
+        for (_, step), blocks in zip(jobs, decoded, strict=True):
+            if not blocks:
+                continue
+            last = blocks.pop()
+            if (before := self._unended.pop(last.node, None)) and before.stream != last.stream:
+                yield _ending_after(before)
+            yield from blocks
+            if step.packets[-1].tail_samples is None:
+                self._unended[last.node] = last
+                yield last
+            else:
+                yield replace(last, is_last=True)
 
     def _react_to_loss(self, nodes: set[str]) -> None:
         now_s = time.monotonic()
@@ -130,6 +151,19 @@ class Receiver:
             elif leaf == "audio" and not retained and (step := tracker.on_audio(payload, now_s)):
                 jobs.append((decoder, step))
         return jobs
+
+
+def _ending_after(block: Block) -> Block:
+    return replace(
+        block,
+        audio=block.audio[:0],
+        frames=block.frames[:0],
+        latents=block.latents[:0],
+        start_sample=block.start_sample + len(block.audio),
+        captured_s=block.captured_s + block.duration_s,
+        concealed=False,
+        is_last=True,
+    )
 
 
 def _is_routine(jobs: list[tuple[LiveDecoder, Step]]) -> bool:

@@ -1,8 +1,10 @@
 """Run jobs on a Dask cluster whose workers have Melwire and see the files at the same paths."""
 
+import contextlib
 import dataclasses
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from ...codec.errors import InputError
 from .jobs import Conversion, Job, Outcome, run_job
@@ -12,10 +14,9 @@ WORKER_TIMEOUT_S = 60
 _MAX_SUBMITTED = 2000  # keeps a large cluster busy without loading a whole archive into its scheduler
 
 
-def run_on_cluster(
-    conversion: Conversion, jobs: Sequence[Job], force: bool, address: str
-) -> Generator[Outcome, None, None]:
-    """Yield each job's outcome as it comes. Dask gives the jobs of a lost worker to another."""
+@contextlib.contextmanager
+def cluster_client(address: str) -> Iterator[Any]:
+    """Yield a Dask client of a scheduler that has a worker."""
     try:
         import distributed
     except ImportError:
@@ -33,6 +34,16 @@ def run_on_cluster(
             raise InputError(
                 f"the scheduler at {address} has no workers; run `dask worker {address}`"
             ) from None
+        yield client
+
+
+def run_on_cluster(
+    conversion: Conversion, jobs: Sequence[Job], force: bool, address: str
+) -> Generator[Outcome, None, None]:
+    """Yield each job's outcome as it comes. Dask gives the jobs of a lost worker to another."""
+    with cluster_client(address) as client:
+        import distributed
+
         waiting, submitted = iter(jobs), {}
         finished = distributed.as_completed(loop=client.loop)
 

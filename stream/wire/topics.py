@@ -6,7 +6,7 @@ from typing import Literal
 from ...codec.errors import InputError
 from ...config.common import NODE_NAME
 
-Leaf = Literal["status", "audio", "backlog", "ack", "sync", "set"]
+Leaf = Literal["status", "audio", "backlog", "ack", "sync", "set", "events", "eventbacklog", "eventack"]
 ANY_NODE = "+"
 
 _NAME = re.compile(NODE_NAME[0])

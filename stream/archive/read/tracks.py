@@ -40,6 +40,7 @@ class Track:
         self.info: StreamInfo = first.info
         self.recordings = [first]
         self.findings = Findings()
+        self._last_index: int | None = None  # of the packet that ends the stream, once it is read to its end
 
     @property
     def start(self) -> int:
@@ -65,7 +66,7 @@ class Track:
         self, model: CodecModel, output: Output, start: int, end: int, *, with_frames: bool = True
     ) -> Iterator[Block]:
         centres_hz = model.band_centres_hz * self.info.speed
-        for _, decoded in self.decode(model, output, start, end, with_frames=with_frames):
+        for first_frame, decoded in self.decode(model, output, start, end, with_frames=with_frames):
             yield Block(
                 decoded.audio,
                 self.info.sample_rate,
@@ -77,6 +78,9 @@ class Track:
                 decoded.latents,
                 decoded.concealed,
                 can_wait=True,
+                stream=self.stream,
+                is_last=first_frame // self.info.packet_frames == self._last_index,
+                frame_samples=self.info.frame_samples,
             )
 
     def decode(
@@ -103,6 +107,8 @@ class Track:
             if not has_begun:
                 timeline.skip_to(packet.index)
                 has_begun = True
+            if packet.tail_samples is not None and info.end_sample(packet) <= end:
+                self._last_index = packet.index
             for decoded in timeline.push(packet, ahead):
                 samples = max(start, decoded.start_sample), min(end, info.end_sample(packet))
                 if decoded.error:
