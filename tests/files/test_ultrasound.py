@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+import soxr
+
+from melwire.files.ultrasound import needs_full_band
+
+
+def tone(hz, peak, rate, seconds=1.0):
+    return peak * np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)
+
+
+def hiss(level, rate, seconds=1.0):
+    return np.random.default_rng(0).normal(0, level, round(seconds * rate))
+
+
+def band_noise(level, from_hz, to_hz, rate):
+    hz = np.fft.rfftfreq(rate, 1 / rate)
+    audio = np.fft.irfft(np.fft.rfft(hiss(1, rate)[::-1]) * ((from_hz <= hz) & (hz <= to_hz)))
+    return level * audio / audio.std()
+
+
+def call(hz, peak, rate, at_s=0.9, seconds=1.0):
+    """A falling chirp of 5 ms."""
+    time, audio = np.arange(rate // 200) / rate, np.zeros(round(seconds * rate))
+    chirp = peak * np.hanning(len(time)) * np.sin(2 * np.pi * (hz - 1e5 * time) * time)
+    audio[round(at_s * rate) :][: len(time)] = chirp
+    return audio
+
+
+def click(peak, rate, at):
+    return peak * (np.arange(rate) == at)
+
+
+def music(rate):
+    """Notes that start and stop dead, and cymbals whose spectrum falls away above 8 kHz."""
+    time = np.arange(rate) / rate
+    notes = sum(tone(330 * n + 1, 0.2 / n, rate) for n in range(1, 12)) * (time % 0.23 < 0.17)
+    falling = 1 / (1 + (np.fft.rfftfreq(rate, 1 / rate) / 8000) ** 2)
+    return notes + np.fft.irfft(np.fft.rfft(hiss(0.2, rate)) * falling) * np.exp(-40 * (time % 0.25))
+
+
+def after_silence(audio):
+    return np.concatenate([np.zeros(2 * len(audio)), audio])
+
+
+WITH_ULTRASOUND = {
+    "a tone": lambda: (192_000, tone(45_000, 0.3, 192_000)),
+    "a very faint tone": lambda: (96_000, tone(30_000, 1e-5, 96_000)),
+    "a tone under a loud one": lambda: (96_000, tone(30_000, 0.002, 96_000) + tone(1000, 0.8, 96_000)),
+    "a faint call in wind": lambda: (
+        192_000,
+        call(50_000, 1e-3, 192_000) + tone(80, 0.1, 192_000) + hiss(2e-4, 192_000),
+    ),
+    "a call among crickets": lambda: (
+        192_000,
+        call(45_000, 0.005, 192_000) + band_noise(0.1, 12_000, 18_000, 192_000) + hiss(1e-4, 192_000),
+    ),
+    "a call in the last milliseconds": lambda: (96_000, call(40_000, 0.01, 96_000, 0.995) + music(96_000)),
+    "a click between windows": lambda: (192_000, click(0.3, 192_000, 10_240) + tone(80, 0.1, 192_000)),
+    "a band of noise": lambda: (96_000, band_noise(0.03, 30_000, 40_000, 96_000) + music(96_000)),
+    "loud white noise": lambda: (96_000, hiss(0.1, 96_000)),
+    "a clip shorter than a window": lambda: (96_000, tone(30_000, 0.3, 96_000, 0.002)),
+    "a tone at 48 kHz": lambda: (48_000, tone(22_000, 0.1, 48_000)),
+    "a call at 48 kHz": lambda: (48_000, call(23_000, 0.05, 48_000) + hiss(1e-3, 48_000)),
+    "a tone at 44.1 kHz": lambda: (44_100, tone(21_000, 0.05, 44_100) + tone(300, 0.2, 44_100)),
+    "a rate that has no other way": lambda: (250_000, np.zeros(10)),
+}
+WITHOUT = {
+    "music and hiss": lambda: (96_000, music(96_000) + hiss(3e-3, 96_000)),
+    "hiss after digital silence": lambda: (96_000, after_silence(music(96_000) + hiss(1e-3, 96_000))),
+    "the rising hiss of DSD": lambda: (96_000, music(96_000) + band_noise(2e-3, 28_000, 48_000, 96_000)),
+    "a faint whine": lambda: (96_000, tone(440, 0.3, 96_000) + tone(31_000, 1e-4, 96_000)),
+    "upsampled music": lambda: (192_000, soxr.resample(music(44_100), 44_100, 192_000)),
+    "near silence": lambda: (192_000, hiss(3e-5, 192_000)),
+    "silence": lambda: (96_000, np.zeros(5000)),
+    "nothing": lambda: (96_000, np.zeros(0)),
+    "white noise at 48 kHz": lambda: (48_000, hiss(0.1, 48_000)),
+    "a click at 48 kHz": lambda: (48_000, click(0.9, 48_000, 5000)),
+    "a tone just below": lambda: (48_000, tone(19_500, 0.5, 48_000) + hiss(1e-2, 48_000)),
+    "shaped dither": lambda: (44_100, music(44_100) + band_noise(3e-4, 18_000, 22_050, 44_100)),
+    "a low rate": lambda: (32_000, tone(15_900, 0.5, 32_000)),
+}
+
+
+@pytest.mark.parametrize("name", [*WITH_ULTRASOUND, *WITHOUT])
+@pytest.mark.parametrize("block_samples", [700, 1 << 20])
+def test_ultrasound_is_told_from_hiss_and_overtones(name, block_samples):
+    rate, mono = (WITH_ULTRASOUND | WITHOUT)[name]()
+    audio = np.stack([np.zeros_like(mono), mono], axis=1).astype(np.float32)
+    blocks = np.split(audio, range(block_samples, len(audio), block_samples))
+    assert needs_full_band(blocks, rate, 2) == (name in WITH_ULTRASOUND)
