@@ -30,8 +30,8 @@ sys.path.insert(0, str(ROOT / "tests/stream"))
 
 from rig import LIMIT_S, RATE, RAW, Commands, Microphone, Mosquitto, spying, voice, wait_for  # noqa: E402
 
-RELEASE_COMMIT = "cd58c07"
-SHARED_MODEL = ("--model", "melwire-1")  # an old receiver has no newer one
+RELEASE_COMMIT = "7e98419"  # 0.2.0
+SHARED_MODEL = ("--model", "melwire-2")  # an old receiver has no newer one
 CLIP = voice(6)
 
 

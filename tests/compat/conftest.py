@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 RELEASES = sorted(Path(__file__).with_name("releases").iterdir())
+# 0.1 had no raw packets and sent no cards.
+since_0_2 = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name, indirect=True)
 
 
 @pytest.fixture(scope="session", params=RELEASES, ids=lambda folder: folder.name)

@@ -15,13 +15,14 @@ import soundfile
 
 import melwire
 from melwire.cli.main import main
-from melwire.stream import Block, LocalBroker, Pipeline, Recorder, Sender
+from melwire.stream import Archive, Block, LocalBroker, Pipeline, Recorder, Sender
 
 from ..stream.rig import RATE, voice
 
 BUNDLED = Path(melwire.models.__file__).with_name("bundled")
 EPOCH_S = 1_750_000_000  # when the stored streams were captured
-PACK_BASES = {"own-codec": "melwire-1", "own-vae": "mel-vae"}
+CARD_FLAGS = ("--node", "pond", "--timezone", "UTC", "--bitrate", 8)
+PACK_BASES = {"own-codec": "melwire-1", "own-codec-2": "melwire-2", "own-vae": "mel-vae"}
 
 
 def thinned(values):
@@ -51,6 +52,42 @@ def read_file(path, model=None):
     if "vae" not in path.name:
         audio = melwire.decode(data, model=model)[0]
         found |= {"shape": audio.shape, "audio": thinned(audio)}
+    return found
+
+
+def read_packets(path):
+    """Decode a call whole and, if it has copies, again without the packets that they stand in for."""
+    call = json.loads(path.read_text())
+    packets, copies = [*map(bytes.fromhex, call["packets"])], call["redundancy"]
+    decoder = melwire.PacketDecoder(config := bytes.fromhex(call["config"]))
+    audio = np.concatenate([*map(decoder.decode, packets)])
+    found = {
+        "format": [decoder.sample_rate, decoder.channels, decoder.packet_samples, decoder.delay_samples],
+        "shape": audio.shape,
+        "audio": thinned(audio),
+    }
+    if copies:
+        decoder, blocks = melwire.PacketDecoder(config), []
+        for number, packet in enumerate(packets):
+            is_lost = 3 <= number % 10 < 3 + copies
+            later = number // 10 * 10 + 3 + copies
+            blocks.append(decoder.conceal(later=packets[later]) if is_lost else decoder.decode(packet))
+        found["mended"] = thinned(np.concatenate(blocks))
+    return found
+
+
+def read_card(folder):
+    """Return each of the card's recordings, as an archive or a tree of .mlw files gives it."""
+    archive, found = Archive(folder, timezone="UTC"), {}
+    for number, span in enumerate(archive.coverage("pond")):
+        heard = archive.read("pond", span.start_s, span.end_s)
+        assert not (heard.gaps or heard.overlaps or heard.damage)
+        found[str(number)] = {
+            "span_ms": [round(1000 * span.start_s), round(1000 * span.end_s)],
+            "format": [heard.sample_rate, *heard.audio.shape],
+            "some_tags": json.dumps(heard.tags, sort_keys=True),
+            "audio": thinned(heard.audio),
+        }
     return found
 
 

@@ -6,6 +6,7 @@ import importlib
 import inspect
 import io
 import json
+import pkgutil
 import re
 import shutil
 
@@ -17,11 +18,21 @@ from ..stream.rig import RATE, parser_of, voice
 
 MODULES = ("melwire", "melwire.stream", "melwire.models", "melwire.models.plugins")
 _UNDOCUMENTED = {"melwire.models.model_for"}
+# What the manual shows beyond the modules' `__all__`.
+_MEMBERS = {
+    "melwire": "open",
+    "melwire.Encoder": "push flush",
+    "melwire.Decoder": "push flush push_many",
+    "melwire.PacketEncoder": "push flush",
+    "melwire.PacketDecoder": "decode conceal",
+    "melwire.stream.Archive": "nodes coverage gaps read blocks source",
+    "melwire.stream.Pipeline": "run",
+    "melwire.stream.Recorder": "run",
+}
 
 
 def resolve(dotted):
-    module, _, name = dotted.rpartition(".")
-    return getattr(importlib.import_module(module), name)
+    return pkgutil.resolve_name(dotted)
 
 
 def parameters(function):
@@ -43,6 +54,8 @@ def python_names():
         if dotted not in _UNDOCUMENTED:
             is_called = not dotted.endswith(("Error", "Warning", ".DecoderPlugin", ".Stream"))
             names[dotted] = parameters(resolve(dotted)) if is_called else None
+    for dotted in (f"{owner}.{name}" for owner, members in _MEMBERS.items() for name in members.split()):
+        names[dotted] = parameters(resolve(dotted))
     return names
 
 
@@ -98,6 +111,15 @@ def file_commands(folder, stored):
             status = main([*line.split(), "--json"])
         found[line] = {"status": status, "keys": sorted(key_paths(json.loads(printed.getvalue())))}
     return found
+
+
+def export_keys(folder, stored):
+    """Return the JSON keys of an export that has gaps."""
+    archive = shutil.copytree(stored / "archive", folder / "archive")
+    span = ("--from", "2025-06-15T15:06:40Z", "--to", "2025-06-15T15:06:52Z")
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert main(["export", str(archive), *span, str(folder / "span.wav"), "--json"]) == 0
+    return sorted(key_paths(json.loads(printed.getvalue())))
 
 
 def metric_names(text):

@@ -15,6 +15,7 @@ from ..conftest import snr_db
 from ..stream.helpers import running
 from ..stream.rig import RATE, voice
 from . import fleet, stored, surface
+from .conftest import since_0_2
 
 
 def test_every_python_name_takes_the_same_arguments(release):
@@ -36,6 +37,11 @@ def test_the_file_commands_keep_their_exit_statuses_and_json_keys(release, tmp_p
     for line, old in release.surface["file_commands"].items():
         assert found[line]["status"] == old["status"], line
         assert sorted(set(old["keys"]) - set(found[line]["keys"])) == [], line
+
+
+@since_0_2
+def test_export_keeps_its_json_keys(release, tmp_path):
+    assert sorted(set(release.surface["export"]) - set(surface.export_keys(tmp_path, release.folder))) == []
 
 
 @pytest.mark.parametrize("way", ["flags", "variables", "config"])

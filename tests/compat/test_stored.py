@@ -16,14 +16,17 @@ from ..conftest import snr_db
 from ..stream.helpers import bystander, collect, running
 from ..stream.rig import RATE, voice
 from . import stored
+from .conftest import RELEASES, since_0_2
 
-LEAST_DB = 50
+LEAST_DB = 60  # as docs/format.md promises
 
 
 def assert_same(found, wanted, name):
     for part, value in wanted.items():
-        if part in ("audio", "frames"):
+        if part in ("audio", "frames", "mended"):
             assert snr_db(value, found[part]) > LEAST_DB, f"{name}: {part}"
+        elif part == "some_tags":  # a reader may add others
+            assert json.loads(str(value)).items() <= json.loads(found[part]).items(), f"{name}: {part}"
         else:
             assert np.array_equal(found[part], value), f"{name}: {part}"
 
@@ -53,7 +56,20 @@ def test_the_commands_take_those_files_as_whole(release, tmp_path):
     assert_same(stored.read_file(tmp_path / "base.mlw"), release.decoded["files/stripped.mlw"], "stripped")
 
 
-@pytest.mark.parametrize("name", stored.PACK_BASES)
+@since_0_2
+def test_raw_packets_decode_to_the_same_audio_and_their_copies_mend_losses(release):
+    names = [name for name in release.decoded if name.startswith("packets/")]
+    assert any("mended" in release.decoded[name] for name in names)
+    for name in names:
+        assert_same(stored.read_packets(release.folder / name), release.decoded[name], name)
+
+
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [(folder, pack.name) for folder in RELEASES for pack in sorted(folder.glob("packs/*/"))],
+    ids=lambda value: getattr(value, "name", value),
+    indirect=["release"],
+)
 def test_a_users_pack_keeps_its_id_decodes_its_files_and_encodes_more(release, tmp_path, name):
     pack = stored.assemble_pack(release.folder / "packs" / name, tmp_path / name)
     old = release.folder / f"packs/{name}.mlw"
@@ -114,6 +130,48 @@ async def test_an_old_nodes_messages_are_heard_and_archived(release, local, tmp_
             await asyncio.sleep(0.05)
     assert_same(summary(heard), wanted, "received")
     assert_same(summary(*stored.decode_stream_files(tmp_path / "archive")), wanted, "archived")
+
+
+def assert_holds_the_card(release, folder, kind="archive"):
+    found, prefix = stored.read_card(folder), f"card/{kind}/"
+    wanted = {
+        name.removeprefix(prefix): one for name, one in release.decoded.items() if name.startswith(prefix)
+    }
+    assert found.keys() == wanted.keys() == {"0", "1", "2"}
+    for number in wanted:
+        assert_same(found[number], wanted[number], prefix + number)
+
+
+@since_0_2
+@pytest.mark.parametrize("kind", ["archive", "tree"])
+def test_a_cards_recordings_keep_their_times_audio_and_metadata(release, tmp_path, kind):
+    assert_holds_the_card(release, shutil.copytree(release.folder / "card" / kind, tmp_path / kind), kind)
+
+
+@since_0_2
+def test_a_card_that_was_only_spooled_is_archived_whole(release, mosquitto, commands, tmp_path):
+    shutil.copytree(release.folder / "card/unsent", tmp_path / "spool")
+    commands.connected("record", "archive", "--broker", mosquitto.url, "--sync-s", 0.1)
+    sender = commands.start(
+        "send", "--drain", "--node", "pond", "--spool", "spool", "--broker", mosquitto.url
+    )
+    assert sender.wait(90) == 0, sender.said()
+    assert_holds_the_card(release, tmp_path / "archive")
+
+
+@since_0_2
+@pytest.mark.parametrize("spool", ["spool", "new-spool"])
+def test_a_card_that_is_sent_again_is_still_heard_once(release, mosquitto, commands, tmp_path, spool):
+    """The recordings may be coded again, so they are compared with the card's."""
+    shutil.copytree(release.folder / "card", tmp_path, dirs_exist_ok=True, copy_function=shutil.copy)
+    commands.connected("record", "archive", "--broker", mosquitto.url, "--sync-s", 0.1)
+    sender = commands.start("send", "files", *stored.CARD_FLAGS, "--spool", spool, "--broker", mosquitto.url)
+    assert sender.wait(90) == 0, sender.said()
+    found = stored.read_card(tmp_path / "archive")
+    for one, name in zip(found.values(), ["20240528_100000.flac", "moth.WAV", "meter.wav"], strict=True):
+        assert snr_db(stored.thinned(soundfile.read(tmp_path / "files" / name)[0]), one["audio"]) > 6, name
+    for number, one in found.items():
+        assert one["span_ms"] == list(release.decoded[f"card/archive/{number}"]["span_ms"])
 
 
 def test_the_shipped_config_file_still_runs_a_node_and_a_recorder(release, mosquitto, commands, tmp_path):

@@ -9,6 +9,8 @@ changed: each release adds its own.
 import asyncio
 import json
 import shutil
+import signal
+import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -20,7 +22,7 @@ import melwire
 from melwire.cli.main import main
 from melwire.stream import Block, LocalBroker, Receiver, Recorder, Sender
 
-from ..stream.rig import RATE, voice
+from ..stream.rig import LIMIT_S, RATE, Commands, Mosquitto, spying, voice, wait_for
 from . import fleet, stored, surface
 
 # (sample rate, channels, seconds, flags)
@@ -31,6 +33,17 @@ FILES = {
     "surround": (48_000, 6, 0.2, ""),
     "odd_rate": (37_800, 1, 0.3, ""),
     "vae": (16_000, 1, 1.5, "--model mel-vae"),
+    "older_model": (16_000, 1, 1.1, "--model melwire-1"),
+    "full_band": (96_000, 2, 0.15, "--full-band --bitrate 128"),
+    "bats": (384_000, 1, 0.15, "--full-band --bitrate 200"),
+}
+# (sample rate, channels, options)
+CALLS = {
+    "plain": (16_000, 1, {"bitrate": 12}),
+    "one_copy": (16_000, 1, {"bitrate": 18, "redundancy": 1}),
+    "two_copies": (48_000, 2, {"bitrate": 48, "redundancy": 2}),
+    "capped": (16_000, 1, {"bitrate": 2, "packet_ms": 200, "max_bytes": 51}),
+    "older_model": (8_000, 1, {"bitrate": 16, "redundancy": 1, "model": "melwire-1"}),
 }
 
 
@@ -42,14 +55,70 @@ def write_files(out, scratch):
     (out / "files").mkdir()
     for name, (rate_hz, channels, seconds, flags) in FILES.items():
         audio = np.hstack([voice(seconds, rate_hz, seed) for seed in range(channels)])
+        if "--full-band" in flags:
+            audio += 0.2 * np.sin(np.arange(len(audio)) * 2.0)[:, None]  # at 0.32 of the sample rate
         soundfile.write(scratch / f"{name}.wav", audio, rate_hz)
         run("encode", scratch / f"{name}.wav", out / f"files/{name}.mlw", *flags.split())
     run("strip", out / "files/speech.mlw", out / "files/stripped.mlw")
     return {f"files/{path.name}": stored.read_file(path) for path in (out / "files").iterdir()}
 
 
+def write_calls(out):
+    (out / "packets").mkdir()
+    for name, (rate_hz, channels, options) in CALLS.items():
+        encoder = melwire.PacketEncoder(rate_hz, channels, **options)
+        packets = encoder.push(np.hstack([voice(0.76, rate_hz, seed) for seed in range(channels)]))
+        call = {
+            "config": encoder.config.hex(),
+            "redundancy": options.get("redundancy", 0),
+            "packets": [packet.hex() for packet in packets + encoder.flush()],
+        }
+        (out / f"packets/{name}.json").write_text(json.dumps(call, indent=1) + "\n")
+    return {f"packets/{path.name}": stored.read_packets(path) for path in (out / "packets").iterdir()}
+
+
+def make_card(folder):
+    """Three recordings, dated by a name, by AudioMoth's comment and by GUANO."""
+    folder.mkdir(parents=True)
+    with soundfile.SoundFile(folder / "20240528_100000.flac", "w", RATE, 2) as file:
+        file.title = "Dawn"
+        file.write(np.hstack([voice(1.3), voice(1.3, seed=1)]))
+    with soundfile.SoundFile(folder / "moth.WAV", "w", 8000, 1) as file:
+        file.comment = "Recorded at 23:59:59 28/05/2024 (UTC) by AudioMoth 24E144085F256163 at medium gain."
+        file.write(voice(2.5, 8000, seed=2))
+    soundfile.write(path := folder / "meter.wav", voice(1.2, seed=3), RATE)
+    guano = b"GUANO|Version: 1.0\nTimestamp: 2024-05-29T04:00:00+02:00\nLoc Position: 52.50 13.40\n"
+    guano += b"\n" * (len(guano) % 2)
+    body = path.read_bytes()[8:] + b"guan" + struct.pack("<I", len(guano)) + guano
+    path.write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+
+
+def write_card(out, scratch):
+    """A card; its `archive` and the `spool` that sent it; a spool that is `unsent`; and an encoded `tree`."""
+    make_card((out := out / "card") / "files")
+    run("encode", out / "files", out / "tree/pond", "--bitrate", 8)
+    with Mosquitto(scratch) as broker, Commands(scratch) as commands:
+        send = ("send", out / "files", *stored.CARD_FLAGS, "--broker", broker.url, "--spool")
+        with spying(broker) as spy:
+            sender = commands.start(*send, out / "unsent", "--status-s", 1)
+            wait_for(lambda: sum(b'"source":"ended"' in status for status in spy.on("/status")) > 5)
+        sender.kill()
+        sender.wait()
+        recorder = commands.connected("record", out / "archive", "--broker", broker.url, "--sync-s", 0.1)
+        sender = commands.start(*send, out / "spool")
+        assert sender.wait(LIMIT_S) == 0, sender.said()
+        wait_for(lambda: len([*out.glob("archive/pond/*/.index")]) == 2)
+        recorder.send_signal(signal.SIGTERM)
+        assert recorder.wait(LIMIT_S) == 0, recorder.said()
+    return {
+        f"card/{kind}/{number}": found
+        for kind in ("archive", "tree")
+        for number, found in stored.read_card(out / kind).items()
+    }
+
+
 def write_packs(out, scratch):
-    """An imported VAE, and a codec that has an id of its own, as a trained one has."""
+    """An imported VAE, and codecs that have ids of their own, as trained ones have."""
     run(
         "models", "import", stored.BUNDLED / "mel-vae", scratch / "own-vae", "--fft-samples", 512, "--step", 2
     )
@@ -60,6 +129,12 @@ def write_packs(out, scratch):
     melwire.models.packs.write_manifest(
         codec, "own-codec", "mdct", fields, [*manifest["files"], "MODEL_CARD.md"]
     )
+    codec = shutil.copytree(stored.BUNDLED / "melwire-2", scratch / "own-codec-2")
+    manifest = json.loads((codec / "manifest.json").read_text())
+    with (codec / "decoder.xml").open("a") as graph:
+        graph.write("\n")  # the id covers this file
+    fields = {key: manifest[key] for key in ("sizes", "decoding_files", "known_answer", "notes")}
+    melwire.models.packs.write_manifest(codec, "own-codec-2", "mdct", fields, [*manifest["files"]])
     results = {}
     for name, base in stored.PACK_BASES.items():
         (folder := out / "packs" / name).mkdir(parents=True)
@@ -135,7 +210,8 @@ async def write_interrupted(out, scratch):
 
 def write(out, scratch):
     out.mkdir(parents=True)
-    results = write_files(out, scratch) | write_packs(out, scratch)
+    results = write_files(out, scratch) | write_packs(out, scratch) | write_calls(out)
+    results |= write_card(out, scratch)
     asyncio.run(write_archive(out, scratch))
     audio = stored.export(out / "archive", "porch", 0, 12, scratch / "porch.wav")[1]
     streams = stored.decode_stream_files(out / "archive")
@@ -158,6 +234,7 @@ def write(out, scratch):
         "python": surface.python_names(),
         "flags": surface.flags(),
         "file_commands": surface.file_commands(scratch / "commands", out),
+        "export": surface.export_keys(scratch / "commands", out),
         "fleet": seen.surface,
     }
     (out / "surface.json").write_text(json.dumps(offered, indent=1) + "\n")
