@@ -56,7 +56,7 @@ def _facts(contents: Contents, name: str) -> dict[str, Any]:
     highest_hz = min(CODED_BAND_HZ, model.band_centres_hz[-1] if model else CODED_BAND_HZ)
     return {
         "format_version": pack_header(
-            dataclasses.replace(info, model_id=bytes(MODEL_ID_BYTES)), contents.header.tags
+            dataclasses.replace(info, model_id=bytes(MODEL_ID_BYTES)), *contents.header[1:5]
         )[len(MAGIC)],
         "samples": contents.samples,
         "sample_rate": info.sample_rate,

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from .container.reader import Damage, Event, FileReader, Header, Interval
+from .container.reader import DAMAGED_ATTACHMENT, Damage, Event, FileReader, Header, Interval
 from .packets import MAX_PEAK, PRE_ROLL_FRAMES, CodecModel, Decoded, Output, Packet, StreamInfo
 from .read_ahead import ReadAhead
 from .timeline import HISTORY_FRAMES, Timeline, push_together
@@ -18,7 +18,7 @@ class FileDecoder:
     """`push` and `flush` return iterators, since a gap can be long. Exhaust them in order.
 
     With `start_s` or `duration_s`, the audio and frames are that slice of a full decode, and of what comes
-    before only the last sync intervals are decoded. Latents come in whole packets.
+    before only the last sync intervals are decoded. The file's own trim comes first.
 
     Without `wait_for_checksum`, a packet is given as soon as it is whole, unless it looks damaged. Then it
     and the rest of its interval wait for the checksum, and are concealed if that fails.
@@ -34,12 +34,13 @@ class FileDecoder:
         duration_s: float | None = None,
         max_peak: float = MAX_PEAK,
         with_frames: bool = True,
+        with_attachments: bool = False,
         read_ahead: ReadAhead | None = None,
     ) -> None:
         self._get_model, self._output, self._max_peak = get_model, output, max_peak
         self._with_frames, self._read_ahead = with_frames, read_ahead
         self._start_s, self._duration_s = start_s, duration_s
-        self._reader = FileReader(wait_for_checksum)
+        self._reader = FileReader(wait_for_checksum, with_attachments)
         self._info: StreamInfo
         self._timeline: Timeline
         self._samples = self._frames = range(0)  # the slice, on the stream's timeline
@@ -54,7 +55,7 @@ class FileDecoder:
         self._tail_samples: int | None = None  # of the last packet decoded
         self.header: Header | None = None
         self.model: CodecModel | None = None
-        self.first_sample: int | None = None  # where the file starts on its stream's timeline
+        self.first_sample: int | None = None  # where the file's trimmed audio starts on its stream's timeline
         self.damage: list[Damage] = []  # that touches the slice
         self.gaps: list[range] = []  # in the slice: samples that the writer left out on purpose
         self.limited_samples = 0  # that were cut back to `max_peak`
@@ -88,6 +89,10 @@ class FileDecoder:
 
     def push(self, data: bytes) -> Iterator[Decoded]:
         return self._decode(self._preview(self._reader.push(data)))
+
+    def skip_unread(self) -> int:
+        """Return how many bytes need not be read. The next push must then start after them."""
+        return self._reader.skip_unread()
 
     def flush(self) -> Iterator[Decoded]:
         return self._decode(self._preview(self._reader.flush()))
@@ -146,16 +151,12 @@ class FileDecoder:
 
     def _begin(self, index: int) -> None:
         """Place the slice, given the first packet that is heard."""
-        info = self._info
-        self.first_sample, self._next_index = info.start_sample(index), index
-        start, first_frame = round(self._start_s * info.sample_rate), index * info.packet_frames
-        end = _NO_END // 2 if self._duration_s is None else start + round(self._duration_s * info.sample_rate)
-        self._samples = range(self.first_sample + start, self.first_sample + end)
-        self._frames = range(*(first_frame - (-sample // info.frame_samples) for sample in (start, end)))
-        self._wanted = range(
-            (first_frame + start // info.frame_samples) // info.packet_frames,
-            self._frames.stop // info.packet_frames + 1,
-        )
+        assert self.header
+        info, trim = self._info, self.header.trim
+        self.first_sample, self._next_index = info.start_sample(index) + trim.skip_samples, index
+        count = None if self._duration_s is None else round(self._duration_s * info.sample_rate)
+        span = trim.span(info, index, round(self._start_s * info.sample_rate), count)
+        self._samples, self._frames, self._wanted = span
 
     def _take_damage(self, damage: Damage) -> Iterator[Decoded]:
         if self._held:
@@ -165,6 +166,7 @@ class FileDecoder:
         # Damage that takes no packets has no time; a damaged header or a missing end concerns every slice.
         has_begun = self._next_index > self._wanted.start
         is_timeless = not damage.lost and (has_begun or not (damage.offset and damage.size))
+        is_timeless |= damage.reason == DAMAGED_ATTACHMENT
         if is_timeless or (frames_before_slice < PRE_ROLL_FRAMES if damage.lost else not self._start_s):
             self.damage.append(damage)
         if damage.lost:
@@ -184,7 +186,8 @@ class FileDecoder:
             return
         if packet.index > self._next_index:
             if packet.index > self._wanted.start and not self.finished:
-                self.gaps.append(range(info.start_sample(self._next_index), info.start_sample(packet.index)))
+                start, stop = info.start_sample(self._next_index), info.start_sample(packet.index)
+                self.gaps.append(range(max(start, self._samples.start), min(stop, self._samples.stop)))
             yield from self._conceal_until(packet.index, None)
         decoded = None
         if packet.index in self._wanted and not (decoded := self._decode_packet(packet, interval)):
@@ -246,7 +249,7 @@ class FileDecoder:
     def _sliced(self, decoded: Decoded, index: int) -> Decoded:
         first_sample, first_frame = decoded.start_sample, index * self._info.packet_frames
         starts_inside = first_sample >= self._samples.start and first_frame >= self._frames.start
-        if starts_inside and self._duration_s is None:
+        if starts_inside and index + 1 + self._info.interval_packets < self._wanted.stop:
             return decoded
 
         def part(wanted: range, first: int) -> slice:
@@ -257,6 +260,7 @@ class FileDecoder:
             start_sample=max(first_sample, self._samples.start),
             audio=decoded.audio[part(self._samples, first_sample)],
             frames=decoded.frames[part(self._frames, first_frame)],
+            latents=decoded.latents[part(self._frames, first_frame)],
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .attachments import NO_ATTACHMENTS, Attachments
 from .container.writer import FileWriter
 from .mdct import _kernel
 from .packets import CodecModel, EncoderSettings
@@ -20,10 +21,12 @@ class FileEncoder:
         channels: int,
         settings: EncoderSettings,
         tags: Mapping[str, str] | None = None,
+        attachments: Attachments = NO_ATTACHMENTS,
+        provenance: bytes = b"",
     ) -> None:
         self.stream = model.packet_encoder(sample_rate, channels, settings)
         self.info = self.stream.info
-        self._writer = FileWriter(self.info, tags)
+        self._writer = FileWriter(self.info, tags, attachments, provenance=provenance)
         self.samples = 0
         self.peak = 0.0  # of the finite samples; beyond MAX_PEAK, a decoder must be told to allow it
 

@@ -49,6 +49,7 @@ class DecodedFile:
         threads: int | None = None,
         *,
         with_frames: bool = False,  # beside audio
+        with_attachments: bool = False,
     ) -> None:
         self._source, self.is_pipe = source, source.size is None
         self._decoder = FileDecoder(
@@ -58,6 +59,7 @@ class DecodedFile:
             duration_s=duration_s,
             max_peak=max_peak,
             with_frames=with_frames or output != "audio",
+            with_attachments=with_attachments,
             read_ahead=read_ahead_on(threads),
         )
         self._pushed: deque[Iterator[Decoded]] = deque()
@@ -65,12 +67,15 @@ class DecodedFile:
         while not self._decoder.header:  # or the end raises
             self._read()
         self.info, self.tags = self._decoder.header.info, self._decoder.header.tags
+        self.attachments = self._decoder.header.attachments
         self.model = model.for_stream(self.info)
 
     def _read(self) -> None:
         data = self._source.read_some()
         self._pushed.append(self._decoder.push(data) if data else self._decoder.flush())
         self._has_ended = not data
+        if not self.is_pipe and (unread := self._decoder.skip_unread()):
+            self._source.seek(self._source.position + unread)
 
     def __iter__(self) -> Iterator[Decoded]:
         while self._pushed:
@@ -152,7 +157,14 @@ class Decoding(Conversion):
         report = Report()
         with ByteSource.open(source) as stream:
             decoded = DecodedFile(
-                stream, self.model, output, self.start_s, self.duration_s, self.max_peak, self.threads
+                stream,
+                self.model,
+                output,
+                self.start_s,
+                self.duration_s,
+                self.max_peak,
+                self.threads,
+                with_attachments=output == "audio" and self.file_format != "raw",
             )
             if output == "audio":
                 yield from self._write_audio(decoded, target, force, mtime_ns, report)

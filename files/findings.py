@@ -33,7 +33,7 @@ def damage_findings(damage: Iterable[Damage], info: StreamInfo, first_sample: in
     for each in damage:
         lost = each.lost_samples(info)
         start_s, end_s = (
-            (at - first_sample) / info.sample_rate if lost else None for at in (lost.start, lost.stop)
+            max(0, at - first_sample) / info.sample_rate if lost else None for at in (lost.start, lost.stop)
         )
         findings.append(Finding(each.offset, each.size, each.reason, start_s, end_s))
     return findings

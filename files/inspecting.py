@@ -13,10 +13,10 @@ from .findings import Finding, damage_findings
 
 
 def read_events(source: ByteSource) -> tuple[Header, Iterator[Event]]:
-    """Return the header, and the events after it."""
+    """Return the header with its attachments, and the events after it."""
 
     def events() -> Iterator[Event]:
-        reader = FileReader()
+        reader = FileReader(with_attachments=True)
         while data := source.read_some():
             yield from reader.push(data)
         yield from reader.flush()
@@ -35,15 +35,20 @@ class Contents:
     payload_bytes: int = 0
     base_bytes: float = 0.0  # known only with the model
     model: CodecModel | None = None
-    first_sample: int | None = None  # on the stream's timeline
+    first_sample: int | None = None  # on the stream's timeline, before the trim
     end_sample: int = 0
     damage: list[Damage] = field(default_factory=list)
     gaps: list[range] = field(default_factory=list)  # samples that the writer left out on purpose
 
     @property
+    def heard(self) -> range:
+        """The samples that decoding gives, on the stream's timeline."""
+        skipped, kept = self.header.trim
+        return range((self.first_sample or 0) + skipped, self.end_sample)[:kept]
+
+    @property
     def samples(self) -> int:
-        """As many as decoding gives."""
-        return self.end_sample - (self.first_sample or 0)
+        return len(self.heard)
 
     @property
     def duration_s(self) -> float:
@@ -51,12 +56,13 @@ class Contents:
 
     @property
     def findings(self) -> list[Finding]:
-        return damage_findings(self.damage, self.header.info, self.first_sample or 0)
+        return damage_findings(self.damage, self.header.info, self.heard.start)
 
     @property
     def gaps_s(self) -> list[tuple[float, float]]:
-        first, rate = self.first_sample or 0, self.header.info.sample_rate
-        return [((gap.start - first) / rate, (gap.stop - first) / rate) for gap in self.gaps]
+        heard, rate = self.heard, self.header.info.sample_rate
+        gaps = [range(max(gap.start, heard.start), min(gap.stop, heard.stop)) for gap in self.gaps]
+        return [((gap.start - heard.start) / rate, (gap.stop - heard.start) / rate) for gap in gaps if gap]
 
     def add(self, event: Event, parser: StreamDecoder | None = None) -> None:
         if isinstance(event, Damage):

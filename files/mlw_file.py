@@ -2,10 +2,10 @@
 
 import contextlib
 import io
-import itertools
 import os
 import sys
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..audio import start_time
 from ..audio.source import BLOCK_BYTES
 from ..codec.arguments import as_peak, as_whole
 from ..codec.container.reader import Damage, Event, FileReader, Header, Interval
+from ..codec.container.trim import Span
 from ..codec.errors import DamageWarning, InputError
 from ..codec.packets import MAX_PEAK, Decoded, Output
 from ..codec.timeline import HISTORY_FRAMES, Timeline
@@ -48,17 +49,28 @@ class MlwFile:
         self._start = file.tell() if file.seekable() else None
         self.name: str | None = name if isinstance(name := getattr(file, "name", None), str) else None
         self.closed = False
+        # A forked process shares the descriptor's position, so a plain file is read without it.
+        is_plain = type(getattr(file, "raw", file)) is io.FileIO and type(file) in (
+            io.BufferedReader,
+            io.FileIO,
+        )
+        self._reads_in_place = is_plain and self._start is not None and hasattr(os, "pread")
         events = self._events(0)
         header = next(events)
         assert isinstance(header, Header)
         self._info, self._model = header.info, model.for_stream(header.info)
         self.samplerate, self.channels, self.tags = header.info.sample_rate, header.info.channels, header.tags
+        self._trim = header.trim
         self._index: SeekIndex | None = None
         self._first_packet: int | None = None  # that is heard
         self._reported: set[int] = set()  # the offsets of damage
+        self._warnings: deque[str] = deque()  # that are yet to be given
         self._empty = getattr(self._model.packet_decoder(self._info, output).conceal(), output)[:0]
         self._position = self._made_up_bytes = 0
-        self._held, self._blocks = self._empty, self._decode(events, 0, 0)
+        self._held: list[Rows] = [self._empty]  # decoded, from the position on
+        self._blocks: Iterator[Rows] | None = self._decode(
+            events, 0, 0
+        )  # None once an exception has ended it
 
     @property
     def frames(self) -> int:
@@ -66,9 +78,11 @@ class MlwFile:
         last, info = self._indexed().last, self._info
         if last is None or self._first_packet is None:
             return 0
-        if self._output == "audio":
-            return info.end_sample(last) - info.start_sample(self._first_packet)
-        return (last.index - self._first_packet) * info.packet_frames + info.frames_in(last.tail_samples)
+        end_frame = last.index * info.packet_frames + info.frames_in(last.tail_samples)
+        rows = self._rows()
+        return len(
+            range(rows.start, min(rows.stop, info.end_sample(last) if self._output == "audio" else end_frame))
+        )
 
     @property
     def start_time(self) -> datetime | None:
@@ -85,35 +99,48 @@ class MlwFile:
         self._check_open()
         origin = self.frames if whence == os.SEEK_END else self._position if whence == os.SEEK_CUR else 0
         row = origin + as_whole(frames, "frames")
-        if 0 <= row - self._position <= len(self._held):
-            self._held = self._held[row - self._position :]
+        if 0 <= row - self._position <= sum(map(len, self._held)):
+            self._take(row - self._position)
         elif 0 <= row <= self.frames:
-            offset = self._indexed().offset_for(
-                self._packet_at(row), HISTORY_FRAMES / self._info.packet_frames
-            )
-            self._held, self._blocks = self._empty, self._decode(self._events(offset), offset, row)
+            self._held, self._blocks = [self._empty], None
         else:
             raise InputError(f"cannot seek to {row}; give a position from 0 to {self.frames}")
         self._position = self._asked_row = row
         return row
 
     def read(self, frames: int = -1) -> Rows:
-        """Return `frames` rows, or fewer at the end, or by default all that are left."""
+        """Return `frames` rows, or fewer at the end, or by default all that are left.
+
+        A call that raises leaves the position as it was, and the next one goes on from there.
+        """
         self._check_open()
         wanted, self._made_up_bytes = as_whole(frames, "frames"), 0
         self._ask_for(wanted)
-        blocks, count = [self._held], len(self._held)
-        while (wanted < 0 or count < wanted) and (block := next(self._blocks, None)) is not None:
-            blocks.append(block)
+        count = sum(map(len, self._held))
+        while wanted < 0 or count < wanted:
+            blocks, self._blocks = self._blocks or self._decode_from(self._position + count), None
+            if (block := next(blocks, None)) is not None:
+                self._held.append(block)
+            self._blocks = blocks
+            if block is None:
+                break
             count += len(block)
             if wanted < 0 and self._made_up_bytes > _MAX_SILENT_BYTES:
-                self._blocks = itertools.chain(blocks[1:], self._blocks)
                 raise InputError("the file has very long gaps; use blocks(), or give read() a count")
-        count = count if wanted < 0 else min(count, wanted)
-        last = blocks.pop()
-        taken = count - sum(map(len, blocks))
-        self._held, self._position = last[taken:], self._position + count
-        return np.concatenate([*blocks, last[:taken]])
+        while self._warnings:
+            warnings.warn(self._warnings.popleft(), DamageWarning, stacklevel=2)
+        return self._take(count if wanted < 0 else min(count, wanted))
+
+    def _take(self, count: int) -> Rows:
+        taken, kept, left = [self._empty], [self._empty], count
+        for block in self._held:
+            taken.append(block[:left])
+            if len(block) > left:
+                kept.append(block[left:])
+            left -= len(taken[-1])
+        rows = np.concatenate(taken)
+        self._held, self._position = kept, self._position + count
+        return rows
 
     def blocks(
         self, blocksize: int, overlap: int = 0, frames: int = -1, *, fill_value: float | None = None
@@ -122,19 +149,8 @@ class MlwFile:
         size, overlap = as_whole(blocksize, "blocksize"), as_whole(overlap, "overlap")
         if not 0 <= overlap < size:
             raise InputError(f"blocksize is {size} and overlap is {overlap}; give 0 <= overlap < blocksize")
-        return self._in_blocks(size, overlap, as_whole(frames, "frames"), fill_value)
-
-    def _in_blocks(self, size: int, overlap: int, left: int, fill_value: float | None) -> Iterator[Rows]:
-        kept = self._empty
-        self._ask_for(left)
-        while len(new := self.read(size - len(kept) if left < 0 else min(left, size - len(kept)))):
-            left -= len(new)
-            block = np.concatenate([kept, new]) if len(kept) else new
-            kept = block[size - overlap :].copy()
-            if fill_value is not None and len(block) < size:
-                padding = np.full((size - len(block), *block.shape[1:]), fill_value, block.dtype)
-                block = np.concatenate([block, padding])
-            yield block
+        self._ask_for(count := as_whole(frames, "frames"))
+        return _BlockIterator(self, self._empty, size, overlap, count, fill_value)
 
     def close(self) -> None:
         self.closed = True
@@ -155,15 +171,19 @@ class MlwFile:
             raise InputError("the file is closed; open it again")
 
     def _events(self, offset: int, read_bytes: int = _READ_BYTES) -> Iterator[Event]:
-        reader, read = FileReader(), getattr(self._file, "read1", self._file.read)
-        while True:
-            if self._start is not None:
-                self._file.seek(self._start + offset)
-            if not (data := read(read_bytes)):
-                break
+        reader = FileReader()
+        while data := self._read_at(offset, read_bytes):
             offset += len(data)
             yield from reader.push(data)
+            offset += 0 if self._start is None else reader.skip_unread()
         yield from reader.flush()
+
+    def _read_at(self, offset: int, size: int) -> bytes:
+        if self._start is not None:
+            if self._reads_in_place:
+                return os.pread(self._file.fileno(), size, self._start + offset)
+            self._file.seek(self._start + offset)
+        return getattr(self._file, "read1", self._file.read)(size)
 
     def _indexed(self) -> SeekIndex:
         if self._index is None:
@@ -180,27 +200,46 @@ class MlwFile:
             self._first_packet = event.packets[0].index
         return event
 
+    def _span(self) -> Span:
+        return self._trim.span(self._info, self._first_packet or 0)
+
+    def _rows(self) -> range:
+        """The file's rows, on its stream's timeline."""
+        return self._span().samples if self._output == "audio" else self._span().frames
+
     def _packet_at(self, row: int) -> int:
-        info, first = self._info, self._first_packet or 0
-        if self._output != "audio":
-            return first + row // info.packet_frames
-        return (info.start_sample(first) + row + info.frame_samples) // info.packet_samples
+        info, at = self._info, self._rows().start + row
+        return (
+            (at + info.frame_samples) // info.packet_samples
+            if self._output == "audio"
+            else at // info.packet_frames
+        )
+
+    def _decode_from(self, row: int) -> Iterator[Rows]:
+        if self._start is None:
+            raise InputError("an earlier read of this pipe was broken off, and a pipe cannot be read again")
+        offset = self._indexed().offset_for(self._packet_at(row), HISTORY_FRAMES / self._info.packet_frames)
+        return self._decode(self._events(offset), offset, row)
 
     def _decode(self, events: Iterator[Event], offset: int, row: int) -> Iterator[Rows]:
         """Yield the output from `row` on, given the events from the byte `offset`."""
-        output, skipped = self._output, None
+        output, at, wanted = self._output, 0, None
         timeline = Timeline(
             self._model, self._info, output, max_peak=self._max_peak, with_frames=output != "audio"
         )
         for decoded in self._decoded(timeline, events, offset, row):
-            rows, first = getattr(decoded, self._output), self._first_packet or 0
-            if skipped is None and self._output == "audio":
-                skipped = row - (decoded.start_sample - self._info.start_sample(first))
-            elif skipped is None:
-                skipped = row % self._info.packet_frames
+            if wanted is None:
+                wanted = self._rows()[row:]
+                at = (
+                    decoded.start_sample
+                    if output == "audio"
+                    else self._packet_at(row) * self._info.packet_frames
+                )
+            rows = getattr(decoded, output)
             self._made_up_bytes += rows.nbytes * decoded.concealed
-            yield rows[skipped:]
-            skipped = 0
+            yield rows[max(0, wanted.start - at) : max(0, wanted.stop - at)]
+            if (at := at + len(rows)) >= wanted.stop:
+                return
 
     def _decoded(
         self, timeline: Timeline, events: Iterator[Event], offset: int, row: int
@@ -237,9 +276,32 @@ class MlwFile:
     def _report(self, offset: int, reason: str) -> None:
         if offset not in self._reported:
             self._reported.add(offset)
-            warnings.warn(
-                reason if offset < 0 else f"at byte {offset}, {reason}", DamageWarning, stacklevel=5
-            )
+            self._warnings.append(reason if offset < 0 else f"at byte {offset}, {reason}")
+
+
+class _BlockIterator:
+    """Unlike a generator, it goes on after an exception."""
+
+    def __init__(
+        self, file: MlwFile, empty: Rows, size: int, overlap: int, left: int, fill_value: float | None
+    ) -> None:
+        self._file, self._kept, self._size, self._overlap = file, empty, size, overlap
+        self._left, self._fill_value = left, fill_value
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Rows:
+        size, kept = self._size, self._kept
+        new = self._file.read(size - len(kept) if self._left < 0 else min(self._left, size - len(kept)))
+        if not len(new):
+            raise StopIteration
+        block = np.concatenate([kept, new]) if len(kept) else new
+        self._left, self._kept = self._left - len(new), block[size - self._overlap :].copy()
+        if self._fill_value is not None and len(block) < size:
+            padding = np.full((size - len(block), *block.shape[1:]), self._fill_value, block.dtype)
+            block = np.concatenate([block, padding])
+        return block
 
 
 def open(

@@ -31,7 +31,8 @@ class Stripping(Conversion):
             header, events = read_events(stream)
             model = self.model.for_stream(header.info)
             info = replace(header.info, model_id=model.model_id)  # a lost header leaves only a short id
-            stripper, writer = model.packet_decoder(info, "latents"), FileWriter(info, header.tags)
+            stripper = model.packet_decoder(info, "latents")
+            writer = FileWriter(info, header.tags, header.attachments, header.trim)
             contents, written = Contents(header), 0
             for event in events:
                 contents.add(event)

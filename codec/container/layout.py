@@ -1,21 +1,31 @@
 """The fields of a .mlw file: a header, sync intervals that each stand alone, and an end record."""
 
 import json
-import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..attachments import NO_ATTACHMENTS, Attachments
 from ..errors import BitstreamError, InputError
 from ..packets import FORMAT_VERSION, FRAMES_PER_S, MODEL_ID_BYTES, StreamInfo
+from .attachment_records import MAX_ATTACHMENT_BYTES as MAX_ATTACHMENT_BYTES
+from .attachment_records import pack_attachments
+from .fields import CHECKSUM_BYTES as CHECKSUM_BYTES
+from .fields import Cursor as Cursor
+from .fields import Truncated as Truncated
+from .fields import checksum as checksum
+from .fields import varint as varint
+from .notes import pack_notes
+from .trim import NO_TRIM, Trim
 
 MAGIC = b"MLW"
 MARKER = bytes([0xD7, 0xA0 + FORMAT_VERSION])
 # Only a file with a full band or large tags is of version 2, so that older readers take all others.
 EXTENDED_VERSION = 2
-MAX_TAG_BYTES, MAX_LARGE_TAG_BYTES = 65_536, 1 << 20  # in each version
+ATTACHING_VERSION = 3  # only for a file with a trim or attachments
+MAX_TAG_BYTES, MAX_LARGE_TAG_BYTES = 65_536, 1 << 20  # in version 1, and in later ones
 MAX_GAP_S = 24 * 3600  # inside one file, since decoding fills it with silence
-CHECKSUM_BYTES, END_CHECKSUM_BYTES = 4, 2
+END_CHECKSUM_BYTES = 2
 SHORT_ID_BYTES = 2
 RATES_HZ = (0, 8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000, 176400, 192000)
 FULL_BAND_CODE = 14  # in place of a rate's code: the rate and the frame's length follow
@@ -32,46 +42,6 @@ PRE_ROLL_FLAG, INDEPENDENT_FLAG = 0x40, 0x80
 def is_mlw(head: bytes) -> bool:
     """Whether a file that starts with these bytes says that it is a .mlw file."""
     return head.startswith(MAGIC)
-
-
-def varint(value: int) -> bytes:
-    if value <= 127:
-        return bytes((value,))
-    out = bytearray()
-    while value > 127:
-        out.append(value & 127 | 128)
-        value >>= 7
-    return bytes([*out, value])
-
-
-def checksum(data: bytes | bytearray | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(CHECKSUM_BYTES, "little")
-
-
-class Truncated(BitstreamError):
-    """More bytes are needed."""
-
-
-class Cursor:
-    def __init__(self, data: bytes | bytearray, at: int = 0) -> None:
-        self.data, self.at = data, at
-
-    def take(self, size: int) -> bytes:
-        if self.at + size > len(self.data):
-            raise Truncated("the data ends early")
-        self.at += size
-        return bytes(self.data[self.at - size : self.at])
-
-    def varint(self) -> int:
-        value = 0
-        for shift in range(0, 42, 7):
-            if self.at >= len(self.data):
-                raise Truncated("the data ends early")
-            byte, self.at = self.data[self.at], self.at + 1
-            value |= (byte & 127) << shift
-            if byte < 128:
-                return value
-        raise BitstreamError("a number is longer than six bytes")
 
 
 class Essentials(NamedTuple):
@@ -116,12 +86,13 @@ def checked_info(essentials: Essentials) -> StreamInfo:
 def take_info(cursor: Cursor, with_tag_size: bool = False) -> StreamInfo:
     """Read and check the version and the settings, and in a file's header the size of the tags."""
     (version,) = cursor.take(1)
-    if version in (FORMAT_VERSION, EXTENDED_VERSION):
+    is_attaching = with_tag_size and version == ATTACHING_VERSION
+    if is_attaching or version in (FORMAT_VERSION, EXTENDED_VERSION):
         info = checked_info(take_essentials(cursor, MODEL_ID_BYTES))
         tag_bytes = cursor.varint() if with_tag_size else 0
         if tag_bytes > (limit := MAX_TAG_BYTES if version == FORMAT_VERSION else MAX_LARGE_TAG_BYTES):
             raise BitstreamError(f"the tags claim {tag_bytes} bytes, over the limit of {limit}")
-        if version == _version_for(info, tag_bytes):
+        if is_attaching or version == _version_for(info, tag_bytes):
             return info
     raise BitstreamError(
         f"the stream is of format version {version}, in a form that this Melwire cannot read; upgrade Melwire"
@@ -141,22 +112,36 @@ def unpack_info(data: bytes) -> StreamInfo:
     return take_info(Cursor(data))
 
 
-def pack_tags(tags: Mapping[str, str]) -> bytes:
+def pack_tags(
+    tags: Mapping[str, str], attachments: Attachments = NO_ATTACHMENTS, provenance: bytes = b""
+) -> bytes:
     if not isinstance(tags, Mapping) or not all(isinstance(text, str) for text in [*tags, *tags.values()]):
         raise InputError("tags must map text to text")
-    text = json.dumps(dict(tags), ensure_ascii=False, separators=(",", ":")) if tags else ""
-    packed = text.encode(errors="replace")
+    text = json.dumps(dict(tags), ensure_ascii=False, separators=(",", ":"))
+    notes = pack_notes(tags, attachments, provenance)
+    packed = text.encode(errors="replace") + notes if tags or notes else b""
     if len(packed) > MAX_LARGE_TAG_BYTES:
         raise InputError(f"the tags take {len(packed)} bytes; shorten them to {MAX_LARGE_TAG_BYTES}")
     return packed
 
 
-def pack_header(info: StreamInfo, tags: Mapping[str, str]) -> bytes:
+def pack_header(
+    info: StreamInfo,
+    tags: Mapping[str, str],
+    attachments: Attachments = NO_ATTACHMENTS,
+    trim: Trim = NO_TRIM,
+    provenance: bytes = b"",
+) -> bytes:
+    """Return all that comes before the first interval, in the lowest version that can hold it."""
     if len(info.model_id) != MODEL_ID_BYTES:
         raise InputError("a file's header needs its model's whole id; take it from the loaded model")
-    packed = pack_tags(tags)
-    header = MAGIC + pack_info(info, len(packed)) + varint(len(packed)) + packed
-    return header + checksum(header)
+    packed, records = pack_tags(tags, attachments, provenance), pack_attachments(attachments)
+    header = bytearray(MAGIC + pack_info(info, len(packed)) + varint(len(packed)) + packed)
+    if records or trim != NO_TRIM:
+        header[len(MAGIC)] = ATTACHING_VERSION
+        kept = 0 if trim.kept_samples is None else trim.kept_samples + 1
+        header += varint(trim.skip_samples) + varint(kept) + varint(len(records))
+    return bytes(header) + checksum(header) + records
 
 
 def pack_end(next_index: int, tail_samples: int | None, segment: bool) -> bytes:

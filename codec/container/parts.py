@@ -8,34 +8,60 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..attachments import NO_ATTACHMENTS, Attachments
 from ..errors import BitstreamError
 from ..packets import MODEL_ID_BYTES, Packet, StreamInfo
 from . import layout as c
+from .notes import unpack_notes
+from .trim import NO_TRIM, Trim
 
 
 class Corrupt(BitstreamError):
     """The bytes here are not what they should be; the next marker may start an interval."""
 
 
-def parse_header(data: bytearray) -> tuple[StreamInfo, dict[str, str], int]:
-    """Return the settings, the tags and the header's size."""
+class Header(NamedTuple):
+    """Always before the first interval. If the real one is lost, it has a short model id and nothing else."""
+
+    info: StreamInfo
+    tags: dict[str, str]
+    attachments: Attachments = NO_ATTACHMENTS  # with pictures, chapters and a cue sheet only if asked for
+    trim: Trim = NO_TRIM
+    provenance: bytes = b""  # what the file was made from and how; `files/batch` gives it meaning
+    attachment_bytes: int = 0
+
+
+def parse_header(data: bytearray) -> tuple[Header, int]:
+    """Return the header and its size. The attachments come after it."""
     cursor = c.Cursor(data)
     if cursor.take(len(c.MAGIC)) != c.MAGIC:
         raise Corrupt("the header is missing")
     try:
-        cursor.take(1)
+        (version,) = cursor.take(1)
         essentials, tag_bytes = c.take_essentials(cursor, MODEL_ID_BYTES), cursor.varint()
-        packed = cursor.take(tag_bytes) if tag_bytes <= c.MAX_LARGE_TAG_BYTES else None
-        is_valid = packed is not None and c.checksum(data[: cursor.at]) == cursor.take(c.CHECKSUM_BYTES)
+        if tag_bytes > c.MAX_LARGE_TAG_BYTES:
+            raise BitstreamError("the tags are too large")
+        packed = cursor.take(tag_bytes)
+        skip, kept, attachment_bytes = [
+            cursor.varint() if version == c.ATTACHING_VERSION else 0 for _ in range(3)
+        ]
+        if c.checksum(data[: cursor.at]) != cursor.take(c.CHECKSUM_BYTES):
+            raise BitstreamError("the header fails its checksum")
     except c.Truncated:
         raise
     except BitstreamError:
-        packed, is_valid = None, False
-    if packed is None or not is_valid:
-        raise Corrupt("the header is damaged")
+        raise Corrupt("the header is damaged") from None
     if refusal := header_refusal(data):
         raise refusal
-    return c.checked_info(essentials), _parse_tags(packed), cursor.at
+    if attachment_bytes > c.MAX_ATTACHMENT_BYTES:
+        raise BitstreamError(
+            f"the attachments claim {attachment_bytes} bytes, over the limit of {c.MAX_ATTACHMENT_BYTES}"
+        )
+    tags, trim = _parse_tags(packed), Trim(skip, kept - 1 if kept else None)
+    attachments, provenance = unpack_notes(packed, tags)
+    return Header(
+        c.checked_info(essentials), tags, attachments, trim, provenance, attachment_bytes
+    ), cursor.at
 
 
 def header_refusal(data: bytearray) -> BitstreamError | None:

@@ -8,18 +8,14 @@ from ..errors import BitstreamError
 from ..packets import Packet, StreamInfo
 from . import layout as c
 from . import parts
+from .attachment_records import unpack_attachments
+from .parts import Header as Header
 
 # Without a header, this much is searched for an interval before the data is called something else.
-MAX_SEARCH_BYTES = c.MAX_LARGE_TAG_BYTES + (1 << 18)
+MAX_SEARCH_BYTES = c.MAX_LARGE_TAG_BYTES + c.MAX_ATTACHMENT_BYTES + (1 << 18)
+DAMAGED_ATTACHMENT = "a picture, the chapters or the cue sheet is damaged, and is left out"
 # Each false marker is checked to its claimed end. Only a file made to waste time needs more than this.
 _FREE_RECHECK_BYTES, _MAX_RECHECKS = 1 << 26, 256
-
-
-class Header(NamedTuple):
-    """Always before the first interval. If the real one is lost, it has a short model id and no tags."""
-
-    info: StreamInfo
-    tags: dict[str, str]
 
 
 class Interval(NamedTuple):
@@ -56,10 +52,15 @@ def _with_short_id(info: StreamInfo) -> StreamInfo:
 
 
 class FileReader:
-    """Without `wait_for_checksum`, packets that follow on in order are given as soon as they are whole."""
+    """Without `wait_for_checksum`, packets that follow on in order are given as soon as they are whole.
 
-    def __init__(self, wait_for_checksum: bool = True) -> None:
-        self._waits = wait_for_checksum
+    With `with_attachments`, the header waits for its attachments. Otherwise they are passed over.
+    """
+
+    def __init__(self, wait_for_checksum: bool = True, with_attachments: bool = False) -> None:
+        self._waits, self._with_attachments = wait_for_checksum, with_attachments
+        self._attachments = range(0)  # their bytes in the file
+        self._waiting_header: Header | None = None
         self._buffer, self._offset, self._rechecked_bytes = bytearray(), 0, 0
         self._info: StreamInfo | None = None
         self._open: parts.OpenInterval | None = None
@@ -75,10 +76,20 @@ class FileReader:
         self._buffer += data
         return self._read(final=False)
 
+    def skip_unread(self) -> int:
+        """Return how many bytes need not be read. The next push must then start after them."""
+        if self._waiting_header or self._offset >= self._attachments.stop:
+            return 0
+        size = self._attachments.stop - self._offset - 1  # the last is read, to show that the file has it
+        self._offset += size
+        return size
+
     def flush(self) -> list[Event]:
         events = self._read(final=True)
         if self._info is None:
             raise self._not_a_stream()
+        if self._waiting_header:
+            self._read_attachments(events)
         self._report_damage(events)
         if not self._ended:
             reason = "the end record is lost" if self._last_given else "the file ends early"
@@ -94,6 +105,14 @@ class FileReader:
     def _read(self, final: bool) -> list[Event]:
         events: list[Event] = []
         while self._buffer:
+            if (unread := self._attachments.stop - self._offset) > 0:
+                if not self._waiting_header:
+                    self._consume(min(unread, len(self._buffer)))
+                    continue
+                if len(self._buffer) < unread:
+                    break
+                self._read_attachments(events)
+                continue
             try:
                 self._read_part(events) if self._past_header else self._read_header(events)
             except c.Truncated:
@@ -117,10 +136,23 @@ class FileReader:
         return events
 
     def _read_header(self, events: list[Event]) -> None:
-        self._info, tags, size = parts.parse_header(self._buffer)
-        self._past_header = True
-        events.append(Header(self._info, tags))
+        header, size = parts.parse_header(self._buffer)
+        self._info, self._past_header = header.info, True
+        self._attachments = range(size, size + header.attachment_bytes)
         self._consume(size)
+        if self._with_attachments and self._attachments:
+            self._waiting_header = header
+        else:
+            events.append(header)
+
+    def _read_attachments(self, events: list[Event]) -> None:
+        assert self._waiting_header
+        data = self._buffer[: len(self._attachments)]
+        attachments, damaged = unpack_attachments(data, self._waiting_header.attachments)
+        events.append(self._waiting_header._replace(attachments=attachments))
+        events += (Damage(self._offset + each.start, len(each), DAMAGED_ATTACHMENT) for each in damaged)
+        self._waiting_header = None
+        self._consume(len(data))
 
     def _read_part(self, events: list[Event]) -> None:
         if self._ended:

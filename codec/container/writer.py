@@ -3,16 +3,28 @@
 import zlib
 from collections.abc import Mapping
 
+from ..attachments import NO_ATTACHMENTS, Attachments
 from ..errors import InputError
 from ..packets import Packet, StreamInfo
 from . import layout as c
+from .trim import NO_TRIM, Trim
 
 
 class FileWriter:
     """Packets to bytes. A packet's bytes come at once; an interval's checksum comes when the next starts."""
 
-    def __init__(self, info: StreamInfo, tags: Mapping[str, str] | None = None) -> None:
-        self._info, self._out = info, bytearray(c.pack_header(info, tags or {}))
+    def __init__(
+        self,
+        info: StreamInfo,
+        tags: Mapping[str, str] | None = None,
+        attachments: Attachments = NO_ATTACHMENTS,
+        trim: Trim = NO_TRIM,
+        provenance: bytes = b"",
+    ) -> None:
+        self._info, self._out = (
+            info,
+            bytearray(c.pack_header(info, tags or {}, attachments, trim, provenance)),
+        )
         self._crc = self._packets = self._silent = 0
         self._next_index: int | None = None
         self._open = self._pre_roll = self._segment = self._ended = False

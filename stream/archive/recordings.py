@@ -113,7 +113,7 @@ def _read_header(file: BinaryIO) -> tuple[StreamInfo, dict[str, str]]:
     while chunk := file.read(max(512, 8 * len(data))):
         data += chunk
         try:
-            return parts.parse_header(data)[:2]
+            return parts.parse_header(data)[0][:2]
         except layout.Truncated:
             continue
         except BitstreamError:

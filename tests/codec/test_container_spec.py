@@ -8,6 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from melwire.codec.attachments import Attachments, Chapter, CueSheet, CueTrack, Picture
+from melwire.codec.container.reader import Damage, FileReader
+from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.packets import Packet, StreamInfo
 
@@ -31,13 +34,42 @@ class File(io.BytesIO):
         assert self.read(size) == expected[:size]
 
 
+def parse_notes(text, tags):
+    """Return the sample format, the provenance and the repeated tags."""
+    digits = [" \t\n\r".index(character) for character in text[text.rindex("}") + 1 :]] or [0, 0]
+    first = 4 * digits[0] + digits[1]
+    file = File(bytes(np.reshape(np.array(digits[2:], int), (-1, 4)).dot([64, 16, 4, 1]).tolist()))
+    provenance, repeated = file.read(6 if first & 8 else 0), {}
+    while file.tell() < len(file.getvalue()):
+        name, rest = list(tags.items())[file.varint()]
+        values = []
+        for length in [file.varint() for _ in range(file.varint())]:
+            values, rest = [*values, rest[:length]], rest[length + 2 :]
+        repeated[name] = (*values, rest)
+    return [None, "u8", "s16", "s24", "s32", "f32", "f64", None][first & 7], provenance, repeated
+
+
+def parse_front(file):
+    """Return the settings, the tags, the notes, the trim, and each attachment's kind, facts and content."""
+    magic, (version,) = file.read(3), file.read(1)
+    info, *_ = file.settings(8)
+    text = file.read(file.varint()).decode() or "{}"
+    skip, kept, size = fields = [file.varint() if version == 3 else 0 for _ in range(3)]
+    assert (magic, version) == (b"MLW", 3 if any(fields) else 1)
+    file.check(0)
+    end, records, tags = file.tell() + size, [], json.loads(text)
+    while (start := file.tell()) < end:
+        kind, facts_size, content_size = file.varint(), file.varint(), file.varint()
+        records.append((kind, json.loads(file.read(facts_size)), file.read(content_size)))
+        file.check(start)
+    assert file.tell() == end
+    return info, tags, parse_notes(text, tags), (skip, kept - 1 if kept else None), records
+
+
 def parse(data):
     """Return the settings, the tags, and each packet with whether it is a pre-roll."""
     file, found, segments = File(data), [], set()
-    assert file.read(4) == b"MLW\1"
-    info, *_ = file.settings(8)
-    tags = json.loads(file.read(file.varint()) or "{}")
-    file.check(0)
+    info, tags, *_ = parse_front(file)
     while data[(start := file.tell()) + 2] >> 4 != 15:
         assert file.read(2) == b"\xd7\xa1"
         own, segment, pre_roll = file.settings(2)
@@ -71,9 +103,13 @@ def write(info, tags, packets):
     return b"".join(writer.write(*each) for each in packets) + writer.close()
 
 
-def test_the_example_on_the_page_is_what_the_writer_writes():
+def example(number):
     page = (Path(__file__).parents[2] / "docs/container.md").read_text(encoding="utf-8")
-    data = bytes.fromhex(" ".join(line[:30] for line in page.split("```")[1].splitlines()[1:]))
+    return bytes.fromhex(" ".join(line[:30] for line in page.split("```")[2 * number + 1].splitlines()[1:]))
+
+
+def test_the_example_on_the_page_is_what_the_writer_writes():
+    data = example(0)
     packets = [Packet(0, b"\xaa\xbb", True), Packet(1, b"", False), Packet(10, b"\xcc", True, 400)]
     stream = (StreamInfo(16_000, 1, 5, MODEL_ID), {"a": "b"}, [(packet, False) for packet in packets])
     assert (parse(data), write(*stream)) == (stream, data)
@@ -94,3 +130,33 @@ def test_a_second_parser_reads_random_streams(seed):
         packets.append((packet, seed % 5 == 0 and at < each))
     stream = (info, {"títle": "é" * 100} if seed % 2 else {}, packets)
     assert parse(write(*stream)) == stream
+
+
+def test_the_example_of_version_3_reads_as_the_page_says():
+    data = example(1) + example(0)[28:]
+    assert parse_front(File(data))[1:] == ({}, ("s16", b"", {}), (50, 16_000), [(99, {}, b"\xee")])
+    assert parse(data)[2] == parse(example(0))[2]
+    header, *events = FileReader(with_attachments=True).push(data)
+    assert (header.attachments, header.trim) == (Attachments(sample_format="s16"), (50, 16_000))
+    assert not any(isinstance(event, Damage) for event in events)
+
+
+@pytest.mark.parametrize("trim", [Trim(), Trim(0, 0), Trim(70_000, None), Trim(1, 1 << 40)])
+@pytest.mark.parametrize("is_rich", [False, True])
+def test_a_second_parser_reads_trims_notes_and_attachments(trim, is_rich):
+    info, tags = StreamInfo(16_000, 1, 5, MODEL_ID), {"title": "a; b", "artist": "Ñ; u; ; Two"}
+    repeated, packet = {"artist": ("Ñ; u", "", "Two")}, Packet(0, b"\xaa", True, 400)
+    cue_sheet = CueSheet((CueTrack(1, ((1, 588),), "ISRC"),), 5880, "123")
+    rich = (Picture(b"image", "image/png", 4, "é"),), (Chapter(1.5, "One"),), cue_sheet
+    attachments = Attachments(repeated, *(rich if is_rich else ()), sample_format="s24")
+    data = FileWriter(info, tags, attachments, trim, b"abcdef").write(packet)
+    track = {"number": 1, "indexes": [[1, 588]], "isrc": "ISRC", "is_audio": True, "pre_emphasis": False}
+    disc = {"catalog": "123", "is_cd": False, "lead_in_samples": 0, "lead_out_sample": 5880}
+    records = [
+        (1, {"chapters": [{"start_s": 1.5, "end_s": None, "title": "One", "url": ""}]}, b""),
+        (2, disc | {"tracks": [track]}, b""),
+        (3, {"mime_type": "image/png", "description": "é", "role": 4}, b"image"),
+    ]
+    assert parse_front(File(data)) == (info, tags, ("s24", b"abcdef", repeated), trim, records * is_rich)
+    assert parse(data)[2] == [(packet, False)]
+    assert FileReader(with_attachments=True).push(data)[0][:5] == (info, tags, attachments, trim, b"abcdef")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from melwire.codec.container.reader import FileReader, Interval
+from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.errors import BitstreamError
 from melwire.codec.file_decoder import FileDecoder
@@ -144,3 +145,19 @@ def test_any_payload_is_decoded_or_refused_and_the_next_sync_point_is_unharmed(s
             refused += 1
         np.testing.assert_array_equal(decoder.push(packets[10]).latents, expected)
     assert refused < 100
+
+
+@pytest.mark.parametrize(
+    ("skip", "kept"), [(0, 1), (0, 0), (15_679, 2), (40_001, None), (333, 70_000), (99_999, 10**6)]
+)
+def test_a_trim_gives_that_slice_of_the_whole_and_a_seek_counts_from_it(skip, kept):
+    info, packets = encode(packet_ms=100)
+    whole, whole_frames, _ = decode(write(info, packets))
+    data = b"".join(map(FileWriter(info, trim=Trim(skip, kept)).write, packets))
+    audio, frames, decoder = decode(data)
+    np.testing.assert_array_equal(audio, whole[skip:][:kept])
+    np.testing.assert_array_equal(
+        frames, whole_frames[-(-skip // 320) : kept if kept is None else -(-(skip + kept) // 320)]
+    )
+    assert not decoder.damage
+    np.testing.assert_array_equal(decode(data, start_s=0.5, duration_s=5)[0].ravel(), audio[8000:88_000, 0])

@@ -8,6 +8,7 @@ import pytest
 
 import melwire
 from melwire.codec.container.reader import FileReader, Interval
+from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.packets import Packet
 from melwire.files.mlw_file import open as open_mlw
@@ -33,10 +34,10 @@ def parts_of(data):
     return header, [event for event in events if isinstance(event, Interval)]
 
 
-def rewritten(data, keep, pre_roll=range(0), shift=lambda number: 0):
+def rewritten(data, keep, pre_roll=range(0), shift=lambda number: 0, **header_fields):
     """Return a file of some of `data`'s sync intervals, with their packets moved later by `shift`."""
     header, intervals = parts_of(data)
-    writer = FileWriter(header.info)
+    writer = FileWriter(header.info, **header_fields)
     pieces = [
         writer.write(Packet(p.index + shift(number), p.payload, p.sync, p.tail_samples), number in pre_roll)
         for number in keep
@@ -67,13 +68,21 @@ VARIANTS = {
     "without its header": lambda data: data[5:],
     "with a gap": lambda data: rewritten(data, [0, 1, 5, 6, 7]),
     "a segment": lambda data: rewritten(data, range(1, 7), pre_roll=range(2)),
+    "trimmed": lambda data: rewritten(data, range(7), trim=Trim(9001, 30_003)),
+    "a trimmed segment": lambda data: rewritten(data, [1, 2, 3, 6, 7], range(2), trim=Trim(77, 10**6)),
 }
 
 
 @pytest.mark.filterwarnings("ignore::melwire.DamageWarning")
 @pytest.mark.parametrize(
     ("variant", "output"),
-    [*((variant, "audio") for variant in VARIANTS), ("damaged", "frames"), ("a segment", "latents")],
+    [
+        *((variant, "audio") for variant in VARIANTS),
+        ("damaged", "frames"),
+        ("a segment", "latents"),
+        ("trimmed", "frames"),
+        ("a trimmed segment", "latents"),
+    ],
 )
 def test_any_seek_gives_the_rows_of_a_full_decode(data, variant, output):
     data = VARIANTS[variant](data)
