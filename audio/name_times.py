@@ -61,7 +61,7 @@ _MAX_WILDCARDS = 4  # each multiplies the time that a name which does not match 
 
 
 class NamePattern:
-    """Where a name has its time, in strftime's fields. It may match any part, and a slash takes in folders."""
+    """Where a name has its time, in strftime's fields. It may match any part; a slash takes in folders."""
 
     def __init__(self, text: str) -> None:
         parts, self._depth = re.findall("%.?|.", text, re.DOTALL), text.count("/") + 1

@@ -13,6 +13,8 @@ from .tags import Metadata
 SLOWED_TAG = "time_expansion"  # of audio that was slowed down by this factor, and is now in real time
 
 _DAY_S = 86_400
+_BEGIN_TAG, _END_TAG = start_time.FRONTIER_TAGS
+_GUANO_TAG = chunks.PREFIX + "guan"
 # These count samples in ways that are not followed here, so they would be wrong.
 _UNADJUSTABLE = {b"smpl": "loop points", b"plst": "the playlist chunk", b"levl": "the peak envelope"}
 
@@ -47,19 +49,39 @@ def retimed(tags: Mapping[str, str], cut: Cut) -> Metadata:
             result.leave_out(_UNADJUSTABLE[chunk.id])
         elif chunk and (adjust := _ADJUSTERS.get(chunk.name)):
             result.tags[name] = replace(chunk, body=adjust(chunk.body, cut, clock_s)).as_value()
-    if start := start_time.stated_start(tags, sample_rate=cut.from_hz):
-        start += timedelta(seconds=clock_s)
-        shown = start_time.stated_start(result.tags, sample_rate=cut.to_hz)
-        if shown is None or abs(shown.replace(tzinfo=start.tzinfo) - start) > timedelta(milliseconds=1):
-            result.tags[start_time.START_TAG] = start.isoformat()  # the recorder's field has whole seconds
+    if cut.duration_s is not None and tags.keys() >= {_BEGIN_TAG, _END_TAG}:
+        result.tags[_END_TAG] = min(tags[_END_TAG], _later(result.tags[_BEGIN_TAG], cut.duration_s))
+    result.tags |= _exact_start(tags, result.tags, cut, clock_s)
     return result
+
+
+def clock_moved(tags: Mapping[str, str], seconds: float, sample_rate: int) -> dict[str, str]:
+    """Return the tags of the same audio, as if the recorder's clock had been `seconds` later."""
+    cut = Cut(sample_rate, sample_rate, seconds)
+    new = _retimed_text(tags, cut, seconds)
+    if _END_TAG in tags:
+        new[_END_TAG] = _later(tags[_END_TAG], seconds)
+    for name, value in tags.items():
+        if (chunk := chunks.from_tag(name, value)) and (move := _CLOCK_MOVERS.get(chunk.name)):
+            new[name] = replace(chunk, body=move(chunk.body, cut, seconds)).as_value()
+    return new | _exact_start(tags, new, cut, seconds)
+
+
+def _exact_start(old: Mapping[str, str], new: Mapping[str, str], cut: Cut, clock_s: float) -> dict[str, str]:
+    """Return the tag that is needed where the recorder's own field has only whole seconds."""
+    if start := start_time.stated_start(old, sample_rate=cut.from_hz):
+        start += timedelta(seconds=clock_s)
+        shown = start_time.stated_start(new, sample_rate=cut.to_hz)
+        if shown is None or abs(shown.replace(tzinfo=start.tzinfo) - start) > timedelta(milliseconds=1):
+            return {start_time.START_TAG: start.isoformat()}
+    return {}
 
 
 def with_start_time(tags: Mapping[str, str], when: datetime, sample_rate: int) -> dict[str, str]:
     """Return the tags for a part that starts at `when`, which has a zone. GUANO is added if there is none."""
     start = start_time.start_time(tags, sample_rate=sample_rate)
     offset_s = (when - start).total_seconds() if start else 0.0
-    new = retimed(tags, Cut(sample_rate, sample_rate, offset_s)).tags
+    new = retimed(tags, Cut(sample_rate, sample_rate, offset_s * recorders.slowdown(tags))).tags
     new |= {
         name: when.isoformat()
         for name in start_time.START_TAGS
@@ -69,6 +91,24 @@ def with_start_time(tags: Mapping[str, str], when: datetime, sample_rate: int) -
         guano = f"GUANO|Version: 1.0\nTimestamp: {when.isoformat()}\n".encode()
         chunks.Chunk(b"guan", guano + b" " * (len(guano) % 2), after_audio=True).add_to(new)
     return new
+
+
+def for_export(
+    tags: Mapping[str, str], when: datetime, sample_rate: int, samples: int, *, with_guano: bool = True
+) -> tuple[dict[str, str], int]:
+    """Return the tags and the rate for a file of `samples` from `when`, which are in real time at that rate.
+
+    A bat recording is slowed down again as it was recorded, so the file's rate is lower.
+    """
+    new = with_start_time(tags, when, sample_rate) if with_guano else dict(tags)
+    if chunk := chunks.from_tag(_GUANO_TAG, new.get(_GUANO_TAG, "")):
+        fields = {"Length": str(round(samples / sample_rate, 6)), "Samplerate": str(sample_rate)}
+        stated = start_time.stated_start({_GUANO_TAG: new[_GUANO_TAG]})
+        fields["Timestamp"] = when.astimezone((stated and stated.tzinfo) or when.tzinfo).isoformat()
+        new[_GUANO_TAG] = replace(chunk, body=_with_guano_fields(chunk.body, fields)).as_value()
+    if _END_TAG in new:
+        new[_END_TAG] = (when + timedelta(seconds=samples / sample_rate)).isoformat()
+    return as_recorded(new, sample_rate)
 
 
 def in_real_time(tags: Mapping[str, str], sample_rate: int) -> tuple[dict[str, str], int]:
@@ -143,7 +183,7 @@ def _retimed_text(tags: Mapping[str, str], cut: Cut, clock_s: float) -> dict[str
         return re.sub(r"(\d+)-(\d+)-(\d+)T(.*)", r"\4 \3/\2/\1", moved)
 
     new = dict(tags)
-    for name in tags.keys() & {*start_time.START_TAGS, start_time.FRONTIER_TAGS[0]}:
+    for name in tags.keys() & {*start_time.START_TAGS, _BEGIN_TAG}:
         new[name] = _later(tags[name], clock_s)
     for name in tags.keys() & start_time.COMMENT_TAGS:
         new[name] = start_time.AUDIOMOTH_TIME.sub(move_audiomoth, tags[name], 1)
@@ -176,6 +216,11 @@ def _guano(body: bytes, cut: Cut, clock_s: float) -> bytes:
     return re.sub(r"(?m)^([ \t]*(Timestamp|Length|Samplerate) *: *)([^\r\n\0]+)", move, text).encode(
         "latin-1"
     )
+
+
+def _guano_time(body: bytes, cut: Cut, clock_s: float) -> bytes:
+    text = re.sub(r"(?m)^[ \t]*Timestamp *:.*", lambda line: _later(line[0], clock_s), body.decode("latin-1"))
+    return text.encode("latin-1")
 
 
 def _wamd(body: bytes, cut: Cut, clock_s: float) -> bytes:
@@ -232,10 +277,11 @@ def _region_lengths(body: bytes, cut: Cut, clock_s: float) -> bytes:
     return bytes(new)
 
 
-_ADJUSTERS: dict[str, Callable[[bytes, Cut, float], bytes]] = {
+_Adjuster = Callable[[bytes, Cut, float], bytes]
+_CLOCK_MOVERS: dict[str, _Adjuster] = {"guan": _guano_time, "wamd": _wamd, "iXML": _ixml}
+_ADJUSTERS: dict[str, _Adjuster] = {
+    **_CLOCK_MOVERS,
     "guan": _guano,
-    "wamd": _wamd,
-    "iXML": _ixml,
     "cue": _cue_points,
     "adtl": _region_lengths,
 }

@@ -60,7 +60,7 @@ def main():
         budgeted = list(CASES).index("sensor, spooled")
         senders[budgeted].terminate()
         senders[budgeted].wait(60)
-        (counted_bytes,) = json.loads((folder / f"spool/kitchen{budgeted}/usage.json").read_text()).values()
+        counted_bytes, _ = json.loads((folder / f"spool/kitchen{budgeted}/usage.json").read_text()).values()
         used_bytes = sum(wire_bytes(links["sensor, spooled"]))
     print(f"The daily budget counted {counted_bytes} bytes, and the kernel {used_bytes}")
     print(f"{'':18}  up kbps  down kbps")

@@ -15,4 +15,6 @@ def _flag(argument: re.Match[str]) -> str:
     name, value = _OTHER_NAMES.get(argument[1], argument[1]).replace("_", "-"), argument[2].strip('"')
     if value == "False":
         return f"--no-{name}"
+    if value.startswith("-") and value != "-":  # which would be taken for a flag of its own
+        return f"--{name}={value}"
     return f"--{name}" if value in ("", "True") else f"--{name} {value}"

@@ -61,7 +61,7 @@ class Dating:
         )
 
     def date(self, files: Sequence[StatedTime]) -> list[FileTime]:
-        """Return each file's time. Where a clock change repeats it, the files around it may tell which it is."""
+        """Return each file's time. Where a clock change repeats it, the files around it may settle it."""
         times = [self._alone(file) for file in files]
         series: dict[object, dict[int, Neighbour]] = defaultdict(dict)
         for number, file in enumerate(files):
@@ -98,12 +98,13 @@ class Dating:
         if not found_s:
             return FileTime(
                 start_s,
-                f"{its_time} does not exist in {place}, where the clocks went forward then, so the recorder's "
-                f"clock did not follow them; give all its files its fixed offset, such as `timezone={before}`",
+                f"{its_time} does not exist in {place}, where the clocks went forward then, so the "
+                "recorder's clock did not follow them; give all its files its fixed offset, such as "
+                f"`timezone={before}`",
             )
         return FileTime(
             start_s,
-            f"{its_time} came twice in {place}, where the clocks went back then, and the files around it do not "
-            f"tell which it is; put {before.replace(':', '')} (the first) or {after.replace(':', '')} after the "
-            f"time in its name, or if the recorder's clock never changes, give `timezone={before}`",
+            f"{its_time} came twice in {place}, where the clocks went back then, and the files around it "
+            f"do not tell which it is; put {before.replace(':', '')} (the first) or {after.replace(':', '')} "
+            f"after the time in its name, or if the recorder's clock never changes, give `timezone={before}`",
         )

@@ -131,7 +131,7 @@ def _preceding(after: list[Placed], choices: list[Placed]) -> Iterator[Placed]:
         return sorted(((-start_s - (file.duration_s or 0), file) for start_s, file in placed), key=_start)
 
     for at_s, file in _following(mirrored(after), mirrored(choices)):
-        yield min(file.readings_s, key=lambda start_s: abs(start_s + (file.duration_s or 0) + at_s)), file  # noqa: B023
+        yield min(file.readings_s, key=lambda start_s: abs(start_s + (file.duration_s or 0) + at_s)), file
 
 
 def _around(at_s: float, choices: list[Placed]) -> list[Placed]:

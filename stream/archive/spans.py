@@ -1,19 +1,18 @@
 """Wall-clock times: as users give them, as files state them, and as sets."""
 
-import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from ...codec.errors import InputError
+from ...config.time_syntax import TIME_FORMS as TIME_FORMS
+from ...config.time_syntax import parse_time
 from ..wire import ranges
 
 Time = float | datetime | str
 
-TIME_FORMS = "2026-03-01T14:30 (local time), 2026-03-01T14:30:00Z, now, or now-10m (s, m, h or d)"
 EARLIEST_S, LATEST_S = -86_400, 32_503_680_000  # to the year 3000
 
-_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _ROUNDING_US = 2000  # capture times are stored in whole milliseconds
 
@@ -31,10 +30,9 @@ class Span(NamedTuple):
 
 def unix_time(when: Time, now_s: float, zone: tzinfo | None) -> float:
     """A time that states no zone is in `zone`, or else local."""
+    moment = parse_time(when, zone, now_s) if isinstance(when, str) else when
     try:
-        if isinstance(when, str) and (ago := re.fullmatch(r"now(?:-([\d.]+)([smhd]))?", when)):
-            unix_s = now_s - (float(ago[1]) * _UNITS_S[ago[2]] if ago[1] else 0)
-        elif isinstance(moment := datetime.fromisoformat(when) if isinstance(when, str) else when, datetime):
+        if isinstance(moment, datetime):
             unix_s = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         else:
             unix_s = float(moment)

@@ -5,13 +5,13 @@ import contextlib
 import json
 import logging
 from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 from typing import NoReturn
 
 from ...storage.atomic import replace_file
 from ..transport.base import Connection, Limits, Message
 from ..wire.control import pack_json
+from .day_count import DayCount
 
 _SEGMENT_BYTES = 1400
 _SEGMENT_OVERHEAD_BYTES = 2 * 52  # its headers, and its acknowledgement's
@@ -24,10 +24,6 @@ _LOOK_EVERY_S = 30.0  # at the date, rather than sleep to a midnight that a step
 log = logging.getLogger("melwire")
 
 
-def _today() -> str:
-    return date.today().isoformat()
-
-
 def cost_bytes(message: Message) -> int:
     size = len(message.topic) + len(message.payload) + _MESSAGE_OVERHEAD_BYTES
     return size + -(-size // _SEGMENT_BYTES) * _SEGMENT_OVERHEAD_BYTES
@@ -38,24 +34,26 @@ class DailyBudget:
 
     def __init__(self, path: Path, allowed_bytes: int) -> None:
         self._path, self._allowed_bytes = path, allowed_bytes
-        self._day, self._used_bytes = _today(), 0
-        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
-            self._used_bytes = int(json.loads(path.read_bytes())[self._day])
-        self._saved_bytes, self._can_save = self._used_bytes, True
+        self._count = DayCount()
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+            self._count = DayCount.restored(json.loads(path.read_bytes()))
+        self._saved_bytes, self._can_save = self._count.used_bytes, True
         self.spent = asyncio.Event()
 
     def charge(self, size_bytes: int, *, has_come: bool = False) -> bool:
         """Count bytes if there is room for them, or if they have already been used."""
-        if self._day != _today():
-            self._day, self._used_bytes, self._saved_bytes = _today(), 0, 0
-            self.spent.clear()
-        if self._used_bytes + size_bytes > self._allowed_bytes and not self.spent.is_set():
+        before_bytes = self._count.used_bytes
+        if self._count.follow_clock():
+            self._saved_bytes = -1
+            if self._count.used_bytes < before_bytes or not self._count.used_bytes:
+                self.spent.clear()
+        if self._count.used_bytes + size_bytes > self._allowed_bytes and not self.spent.is_set():
             self.spent.set()
             log.warning("today's %g MB are spent; audio waits in the spool", self._allowed_bytes / 1e6)
         if has_come or not self.spent.is_set():
-            self._used_bytes += size_bytes
-        if self._used_bytes > self._saved_bytes:
-            self._save(self._used_bytes + self._allowed_bytes // _SAVES_A_DAY)
+            self._count.add(size_bytes)
+        if self._count.used_bytes > self._saved_bytes:
+            self._save(self._allowed_bytes // _SAVES_A_DAY)
         return not self.spent.is_set()
 
     async def wait_for_room(self) -> None:
@@ -71,15 +69,17 @@ class DailyBudget:
             self.charge(2 * _REPLY_BYTES, has_come=True)  # a ping and its answer
 
     def close(self) -> None:
-        self._save(self._used_bytes)
+        self._save(0)
 
     def _can_connect(self) -> bool:
-        return self._used_bytes + _CONNECTION_BYTES <= self._allowed_bytes or self.charge(_CONNECTION_BYTES)
+        return self._count.used_bytes + _CONNECTION_BYTES <= self._allowed_bytes or self.charge(
+            _CONNECTION_BYTES
+        )
 
-    def _save(self, used_bytes: int) -> None:
-        self._saved_bytes = used_bytes
+    def _save(self, ahead_bytes: int) -> None:
+        self._saved_bytes = self._count.used_bytes + ahead_bytes
         try:
-            replace_file(self._path, pack_json({self._day: used_bytes}))
+            replace_file(self._path, pack_json(self._count.stored(ahead_bytes)))
         except OSError as error:
             if self._can_save:
                 log.warning("cannot write %s: %s; a restart renews the budget", self._path, error.strerror)

@@ -5,49 +5,88 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from datetime import time as time_of_day
 
 import numpy as np
 
+from ...codec.errors import InputError
+from ...config.time_syntax import (
+    Position,
+    SunEdge,
+    Window,
+    parse_duty_cycle,
+    parse_position,
+    parse_window,
+    parse_zone,
+)
 from ..blocks import Block
+from .daily_windows import span_on
 from .feeder import Item, StreamEnd, StreamStart
 
 _OPENING_S = 3.0  # that a source may take to open, before the wait counts as lost audio
 _MIN_SPAN_S = 0.5
 _LOOK_EVERY_S = 5.0  # at the clock, which may be set or have stood still meanwhile
+_STEP_S = 1.0  # a smaller step of the clock is not worth closing the source for
+_SAME_TIME_S = 0.001
+_DAYS_AHEAD, _YEAR_DAYS = 3, 370
 
 log = logging.getLogger("melwire")
 
 
 @dataclass(frozen=True)
 class Schedule:
-    windows: tuple[tuple[time_of_day, time_of_day], ...] = ()  # none means all day
+    windows: tuple[Window, ...] = ()  # none means all day
     duty_cycle_s: tuple[float, float] | None = None  # on, and period; counted from a window's start
     zone: tzinfo | None = None  # None is local time
+    position: Position | None = None  # for windows that follow the sun
+
+    @classmethod
+    def from_settings(
+        cls, windows: Iterable[str], duty_cycle: str | None, timezone: str | None, position: str | None
+    ) -> "Schedule":
+        """Say when it first records, if the sun decides that, and refuse one that never does."""
+        schedule = cls(
+            tuple(map(parse_window, windows)),
+            parse_duty_cycle(duty_cycle) if duty_cycle else None,
+            parse_zone(timezone) if timezone else None,
+            parse_position(position) if position else None,
+        )
+        if any(isinstance(edge, SunEdge) for window in schedule.windows for edge in window):
+            start, end = (
+                datetime.fromtimestamp(round(at_s), UTC).astimezone(schedule.zone)
+                for at_s in schedule.next_span(time.time())
+            )
+            log.info("by the sun, the first recording is from %s to %s", start, end)
+        return schedule
 
     def next_span(self, now_s: float) -> tuple[float, float]:
         """Return the Unix times of the next stretch to record, or of what is left of the present one."""
-        spans = (self._first_in(*window, now_s) for window in self._windows_around(now_s))
-        return next(span for span in spans if span)
+        today = datetime.fromtimestamp(now_s, self.zone).date()
+        for days in range(0, _YEAR_DAYS, _DAYS_AHEAD):  # near a pole, a window may stay shut for months
+            for window in self._windows_around(today + timedelta(days)):
+                if span := self._first_in(*window, now_s):
+                    return span
+        raise InputError(
+            "no `window=` ever opens at this position, since each ends before it starts; widen it"
+        )
 
-    def _windows_around(self, now_s: float) -> Iterator[tuple[float, float]]:
-        """Yield the windows from yesterday's on, joining those that overlap."""
-        today, spans = datetime.fromtimestamp(now_s, self.zone).date(), []
-        for day in (today + timedelta(days) for days in range(-1, 4)):
-            for start, end in self.windows or [(time_of_day(), time_of_day())]:
-                last_day = day + timedelta(end <= start)
-                spans.append(
-                    (
-                        datetime.combine(day, start, self.zone).timestamp(),
-                        datetime.combine(last_day, end, self.zone).timestamp(),
-                    )
-                )
-        (start_s, end_s), *rest = sorted(spans)
+    def _windows_around(self, today: date) -> Iterator[tuple[float, float]]:
+        """Yield the windows of a few days, joining those that overlap."""
+        every = (
+            span_on(today + timedelta(days), window, self.zone, self.position)
+            for days in range(-2, _DAYS_AHEAD + 1)
+            for window in self.windows or [(time_of_day(), time_of_day())]
+        )
+        if not (spans := sorted(span for span in every if span[0] < span[1])):
+            return
+        (start_s, end_s), *rest = spans
         for next_start_s, next_end_s in rest:
-            if next_start_s > end_s or (next_start_s == end_s and self.duty_cycle_s):
+            if next_start_s > end_s + _SAME_TIME_S or (
+                next_start_s > end_s - _SAME_TIME_S and self.duty_cycle_s
+            ):
                 yield start_s, end_s
                 start_s = next_start_s
             end_s = max(end_s, next_end_s)
@@ -72,7 +111,7 @@ async def on_schedule(
     stop_s, done_s = time.monotonic() + (duration_s or math.inf), 0.0
     yield StreamEnd()  # it starts asleep
     while (left_s := stop_s - time.monotonic()) >= _MIN_SPAN_S:
-        now_s = time.time()
+        now_s, steady_s = time.time(), time.monotonic()
         start_s, end_s = schedule.next_span(done_s if 0 < done_s - now_s < _OPENING_S else now_s)
         if start_s - now_s >= left_s:
             return
@@ -85,6 +124,10 @@ async def on_schedule(
             for_a_while(open_source(), done_s - now_s, audio_format, by_clock=True)
         ) as blocks:
             async for block in blocks:
+                if abs(step_s := time.time() - now_s - (time.monotonic() - steady_s)) > _STEP_S:
+                    log.info("the clock was set by %+.0f s; the schedule follows it", step_s)
+                    done_s = 0.0
+                    break
                 yield block
         yield StreamEnd()
 

@@ -12,7 +12,7 @@ import pytest
 from melwire.cli.main import main
 from melwire.storage import disk
 from melwire.stream import BrokerError, BrokerSettings, Receiver, Sender
-from melwire.stream.node import budget
+from melwire.stream.node import budget, day_count
 
 from ..stream.helpers import blocks, bystander, collect, decoded, decoded_files, encoded, running, until
 from ..stream.rig import RATE, Mosquitto, archived_packets, logins, voice
@@ -140,12 +140,12 @@ async def test_a_daily_budget_holds_across_runs_and_is_renewed_the_next_day(loca
     spool, audio, options = tmp_path / "spool", voice(12), {"daily_mb": 0.05, "give_up_s": 60}
     await fill_spool(local, spool, audio, bitrate=32)
     async with recording(local, tmp_path / "archive"), bystander(local) as peer:
-        monkeypatch.setattr(budget, "_today", lambda: "2027-01-15")
+        monkeypatch.setattr(day_count, "_clocks_s", lambda: (1.8e9, 0))
         for _ in range(4):
             assert not (await drain(local, spool, **options)).is_delivered
         await asyncio.sleep(0)
         assert 15_000 < sum(map(budget.cost_bytes, peer.seen)) < 50_000
         assert (statuses(peer)[-1]["state"], statuses(peer)[-1]["budget_spent"]) == ("offline", True)
-        monkeypatch.setattr(budget, "_today", lambda: "2027-01-16")
+        monkeypatch.setattr(day_count, "_clocks_s", lambda: (1.8e9 + 86_400, 86_400))
         assert (await drain(local, spool, **options | {"daily_mb": 0.1})).is_delivered
     assert len(decoded_files(tmp_path / "archive")) == len(audio)
