@@ -12,10 +12,11 @@ from .corpus import NARROW_RATE_HZ, Clip, Corpus
 Spectrum = NDArray[np.complex64]
 
 WIDE_RATE_HZ = 40_000  # exactly the coded 20 kHz
-FRAMES = 32
+FRAMES = 32  # of 20 ms, in an excerpt
 INDEPENDENT_QUALITY_RISE = 15  # such packets are not used at the lowest rates
 PAIR_TRIES, LEAST_COHERENCE = 3, 0.4
-_BLOCKS = FRAMES + 4  # a block each side for the overlap, and one that fades
+STEADY_NOISE_SHARE = 0.2
+_SPARE_BLOCKS = 4  # a block each side for the overlap, and one that fades
 _FAST_SIZES = np.unique([2**a * 3**b * 5**c for a in range(4, 19) for b in range(5) for c in range(4)])
 
 
@@ -24,15 +25,18 @@ class BatchKind:
     rate_hz: int
     primaries: int
     sides: int
-    pool_shares: tuple[float, float, float]  # narrow, wide, rendered
+    pool_shares: tuple[float, float, float, float]  # narrow, wide, rendered, wide voices
     usual_quality: tuple[int, int, int]  # least, likeliest, most
     lower_bandwidths: tuple[int, ...]  # in bins: they stand for the sample rates below
+    lower_share: float  # of rows, which have one of those
     independent_share: float  # of batches, coded in packets of a frame or two that each parse alone
+    split: int = 1  # frames in 20 ms. The networks are not told: to them, a split of 2 is an octave down
 
 
-NARROW = BatchKind(NARROW_RATE_HZ, 15, 1, (0.88, 0.05, 0.07), (50, 95, 190), (160, 160, 220), 0.17)
-VOICE = BatchKind(WIDE_RATE_HZ, 13, 1, (0.92, 0.04, 0.04), (60, 115, 190), (440, 480, 640), 0.04)
-WIDE = BatchKind(WIDE_RATE_HZ, 12, 3, (0.04, 0.74, 0.22), (90, 175, 265), (440, 480, 640), 0.04)
+NARROW = BatchKind(NARROW_RATE_HZ, 15, 1, (0.78, 0.05, 0.07, 0.1), (50, 95, 190), (160, 160, 220), 0.1, 0.17)
+VOICE = BatchKind(WIDE_RATE_HZ, 13, 1, (0.52, 0.04, 0.04, 0.4), (60, 130, 210), (440, 480, 640), 0.2, 0.04)
+WIDE = BatchKind(WIDE_RATE_HZ, 12, 3, (0.04, 0.74, 0.22, 0), (90, 175, 265), (440, 480, 640), 0.1, 0.04)
+CALL = BatchKind(48_000, 9, 1, (0.7, 0.08, 0.02, 0.2), (60, 115, 190), (160, 160, 160, 320), 0.6, 0.8, 2)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Batch:
     coded_bins: NDArray[np.int64]  # (row,)
     qualities: Floats  # (row, frame): asked of a frame at the row's usual level
     syncs: int  # sync points in each row
+    noisy: NDArray[np.bool_]  # (row,): steady noise was added
 
 
 def _covariance(pair: Floats) -> NDArray[np.float64]:
@@ -51,9 +56,11 @@ def _covariance(pair: Floats) -> NDArray[np.float64]:
 
 class Batches:
     def __init__(self, corpus: Corpus, kind: BatchKind, random: np.random.Generator) -> None:
-        self._pools, self._kind, self._random = (corpus.narrow, corpus.wide, corpus.rendered), kind, random
-        self._hop = kind.rate_hz // g.FRAMES_PER_S
-        self._samples = _BLOCKS * self._hop
+        self._pools = corpus.narrow, corpus.wide, corpus.rendered, corpus.wide_voices
+        self._kind, self._random = kind, random
+        self._hop, self._frames = kind.rate_hz // g.FRAMES_PER_S // kind.split, FRAMES * kind.split
+        self._blocks = (FRAMES + _SPARE_BLOCKS) * kind.split
+        self._samples = self._blocks * self._hop
         self._hz = np.fft.rfftfreq(self._samples, 1 / kind.rate_hz)
         self._rooms = [self._room() for _ in range(48)]
         self._colours = [self._colour() for _ in range(256)]
@@ -61,11 +68,13 @@ class Batches:
     def draw(self) -> Batch:
         kind, random = self._kind, self._random
         bins = np.full(kind.primaries, self._hop)
-        bins[random.random(kind.primaries) < (0.25 if kind is VOICE else 0.1)] = random.choice(
-            kind.lower_bandwidths
-        )
-        items = [self._pair(n) for n in bins[: kind.sides]] + [
-            self._item(False, n) for n in bins[kind.sides :]
+        bins[random.random(kind.primaries) < kind.lower_share] = random.choice(kind.lower_bandwidths)
+        noisy = random.random(kind.primaries) < STEADY_NOISE_SHARE
+        items = [
+            self._pair(bins[row], noisy[row])
+            if row < kind.sides
+            else self._item(False, bins[row], noisy[row])
+            for row in range(kind.primaries)
         ]
         angles = np.array([self._principal_angle(item) for item in items[: kind.sides]], np.float32)
         pairs = [
@@ -78,38 +87,39 @@ class Batches:
         qualities = random.triangular(*kind.usual_quality, (kind.primaries, 1))
         anywhere = random.random(kind.primaries) < 0.2
         qualities[anywhere] = random.uniform(0, g.MAX_QUALITY + 10, (anywhere.sum(), 1))
-        syncs = FRAMES // int(random.choice([1, 1, 2])) if random.random() < kind.independent_share else 1
+        frames = self._frames
+        syncs = frames // int(random.choice([1, 1, 2])) if random.random() < kind.independent_share else 1
         qualities += INDEPENDENT_QUALITY_RISE * (syncs > 1)
-        moved = np.arange(FRAMES) > random.integers(3 * FRAMES, size=(kind.primaries, 1))
+        moved = np.arange(frames) > random.integers(3 * frames, size=(kind.primaries, 1))
         qualities = qualities + moved * random.normal(0, 10, (kind.primaries, 1))
         with_sides = np.r_[: kind.primaries, : kind.sides]
-        return Batch(
-            audio, angles[:, None], bins[with_sides], qualities[with_sides].astype(np.float32), syncs
-        )
+        qualities = qualities[with_sides].astype(np.float32)
+        return Batch(audio, angles[:, None], bins[with_sides], qualities, syncs, noisy[with_sides])
 
-    def _pair(self, bins: int) -> Floats:
+    def _pair(self, bins: int, noisy: bool) -> Floats:
         """Prefer coherent channels, since the encoder codes the others as two lone ones."""
         for _ in range(PAIR_TRIES):
-            pair = self._item(True, bins)
+            pair = self._item(True, bins, noisy)
             (left, both), (_, right) = _covariance(pair)
             if both**2 > LEAST_COHERENCE * left * right:
                 break
         return pair
 
-    def _item(self, stereo: bool, bins: int) -> Floats:
+    def _item(self, stereo: bool, bins: int, noisy: bool) -> Floats:
         random = self._random
         spectrum = self._source(self._clip(stereo), stereo)
         if random.random() < 0.2:
             other = self._pools[random.choice([1, 1, 2])].draw(random)
             spectrum = spectrum + self._source(other, stereo) * np.float32(10 ** random.uniform(-1.7, 0))
-        if random.random() < 0.15:
+        if noisy:
             spectrum = spectrum + self._steady_noise(len(spectrum)) * np.float32(
                 10 ** random.uniform(-1.7, -0.3)
             )
-        spectrum[:, self._hz > bins * g.BIN_HZ] = 0
+        spectrum[:, self._hz > bins * g.BIN_HZ * self._kind.split] = 0
         if random.random() < 0.02:
             spectrum[:, 0] += self._samples * random.normal(0, 1)
-        audio: Floats = np.fft.irfft(spectrum)[:, self._hop : -self._hop].astype(np.float32)
+        spare = (self._blocks - self._frames - 2) // 2 * self._hop
+        audio: Floats = np.fft.irfft(spectrum)[:, spare:-spare].astype(np.float32)
         if random.random() < 0.03:
             limit = np.abs(audio).max() * random.uniform(0.2, 0.8)
             audio = audio.clip(-limit, limit)
@@ -118,7 +128,7 @@ class Batches:
         return audio
 
     def _clip(self, stereo: bool) -> Clip:
-        clip = self._pools[self._random.choice(3, p=self._kind.pool_shares)].draw(self._random)
+        clip = self._pools[self._random.choice(len(self._pools), p=self._kind.pool_shares)].draw(self._random)
         return self._clip(False) if stereo and len(clip.samples) == 1 else clip
 
     def _source(self, clip: Clip, stereo: bool) -> Spectrum:
@@ -131,7 +141,7 @@ class Batches:
         audio = clip.excerpt(random, size)
         if not stereo and len(audio) == 2:
             audio = audio[:1] + np.float32(random.choice([0, 1])) * audio[1:]
-        fade = g.overlap_window(size // _BLOCKS)
+        fade = g.overlap_window(size // (FRAMES + _SPARE_BLOCKS))
         audio[:, : len(fade) // 2] *= fade[: len(fade) // 2]
         audio[:, -len(fade) // 2 :] *= fade[len(fade) // 2 :]
         found = np.fft.rfft(audio)[:, : len(self._hz)]

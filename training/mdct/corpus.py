@@ -17,6 +17,7 @@ from . import synthetic
 NARROW_RATE_HZ = 16_000
 MAX_FILE_S = 600
 RENDERED_CLIPS = 700
+VOICES_FOLDER = "speech"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Corpus:
     narrow: Pool  # recorded at 16 kHz or less
     wide: Pool
     rendered: Pool
+    wide_voices: Pool  # the wide clips under a folder named VOICES_FOLDER, which are few beside music
     files: int
     seconds: float
 
@@ -99,4 +101,11 @@ def load_corpus(folder: Path, report: Callable[[str], None]) -> Corpus:
     count = min(RENDERED_CLIPS, 4 * len(clips))
     rendered = [_clip(synthetic.render(random), synthetic.RATE_HZ) for _ in range(count)]
     seconds = sum(clip.seconds for clip in clips)
-    return Corpus(Pool(narrow or wide), Pool(wide or narrow), Pool([rendered]), len(clips), seconds)
+    voices = [
+        group
+        for (is_narrow, parent), group in groups.items()
+        if not is_narrow and VOICES_FOLDER in parent.relative_to(folder).parts
+    ]
+    pools = narrow or wide, wide or narrow, [rendered], voices or narrow or wide
+    narrow_pool, wide_pool, rendered_pool, voices_pool = map(Pool, pools)
+    return Corpus(narrow_pool, wide_pool, rendered_pool, voices_pool, len(clips), seconds)

@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from .listener import feature_distance, half_precision
 from .spectra import half_overlapping, power, real_fft
 
-WINDOWS = (320, 800)  # samples at 16 kHz: one sees onsets and pulses, the other harmonics
+WINDOWS = (64, 320, 800)  # samples at 16 kHz, which show a voice's pulses, its onsets and its harmonics
+COMPRESSION = 0.3
+ADVERSARIAL_WEIGHT, MATCHING_WEIGHT = 0.4, 1.4  # more costs closeness once the discriminators have learnt
 LEARNING_RATE = 6e-4
 POWER_FLOOR = 1e-7  # of the mean
 
@@ -19,18 +21,20 @@ class _Discriminator(nn.Module):
         super().__init__()
         self.register_buffer("window", torch.hann_window(size))
         self.places = nn.Parameter(torch.zeros(1, 32, 1, size // 4))  # tells the layers the frequency
-        self.first = nn.Conv2d(1, 32, (3, 5), (1, 2), (1, 2))
+        self.first = nn.Conv2d(3, 32, (3, 5), (1, 2), (1, 2))
         self.layers = nn.ModuleList(nn.Conv2d(32, 32, 3, stride, 1) for stride in ((1, 2), (2, 1), (1, 2)))
         self.verdict = nn.Conv2d(32, 1, 3, 1, 1)
 
     def forward(self, audio: Tensor) -> list[Tensor]:
         """Return each layer's features, and last a verdict for each patch."""
         size = len(self.window)
-        levels = torch.log(
-            power(real_fft(half_overlapping(audio, size // 2) * self.window)) / size + POWER_FLOOR
-        )
+        parts = real_fft(half_overlapping(audio, size // 2) * (self.window * size**-0.5))
+        levels = torch.log(power(parts) + POWER_FLOOR)
+        # Levels alone cannot tell pulses from noise of the same colour.
+        real, imaginary = parts * (2 * torch.exp(levels * ((COMPRESSION - 1) / 2)))
+        planes = torch.stack([levels / 3 + 2, real, imaginary], -1)[:, :, :-1].permute(0, 3, 1, 2)
         with half_precision(audio.device):
-            x = self.first((levels[:, None, :, :-1] / 3 + 2).contiguous(memory_format=torch.channels_last))
+            x = self.first(planes.contiguous(memory_format=torch.channels_last))
             features = [F.leaky_relu_(x + self.places.to(x.dtype), 0.2)]
             for layer in self.layers:
                 features.append(F.leaky_relu_(layer(features[-1]), 0.2))
@@ -45,20 +49,21 @@ class Adversary(nn.Module):
         )  # type: ignore[call-overload]
         self.optimiser = torch.optim.Adam(self.parameters(), LEARNING_RATE, (0.8, 0.99))
 
-    def forward(self, reference: Tensor, decoded: Tensor) -> tuple[Tensor, Tensor]:
-        """Learn from the batch; return how plainly `decoded` is told apart, and the features' distance."""
+    def forward(self, reference: Tensor, decoded: Tensor) -> Tensor:
+        """Learn from the batch; return the codec's loss for being told apart, and for other features."""
         scale = torch.rsqrt(reference.square().mean(1, keepdim=True) + 1e-12)
         reference, decoded = reference * scale, decoded * scale
+        heard, weights = decoded.detach().requires_grad_(), list(self.parameters())
+        total, gradient = decoded.new_zeros(()), torch.zeros_like(decoded)
         self.optimiser.zero_grad()
-        originals = [discriminator(reference) for discriminator in self.discriminators]
-        for discriminator, real in zip(self.discriminators, originals, strict=True):
-            ((real[-1] - 1).square().mean() + discriminator(decoded.detach())[-1].square().mean()).backward()
+        for discriminator in self.discriminators:
+            # One pass forwards serves both players, and each takes only its own gradient from it.
+            real, fake = discriminator(reference), discriminator(heard)
+            loss = ADVERSARIAL_WEIGHT * (fake[-1] - 1).square().mean()
+            loss = (loss + MATCHING_WEIGHT * feature_distance(fake[:-1], real[:-1])) / len(WINDOWS)
+            total += loss.detach()
+            gradient += torch.autograd.grad(loss, heard, retain_graph=True)[0]
+            ((real[-1] - 1).square().mean() + fake[-1].square().mean()).backward(inputs=weights)
         if nn.utils.clip_grad_norm_(self.parameters(), 10).isfinite():
             self.optimiser.step()
-
-        self.requires_grad_(False)
-        heard = [discriminator(decoded) for discriminator in self.discriminators]
-        self.requires_grad_(True)
-        told_apart = torch.stack([(layers[-1] - 1).square().mean() for layers in heard]).mean()
-        distances = [feature_distance(a[:-1], b[:-1]) for a, b in zip(heard, originals, strict=True)]
-        return told_apart, torch.stack(distances).mean()
+        return total + ((decoded - decoded.detach()) * gradient).sum()

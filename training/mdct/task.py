@@ -1,5 +1,7 @@
 """A training task: one kind of batch, coded, and judged by every loss that suits it."""
 
+from itertools import cycle
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -19,12 +21,12 @@ from .texture import Texture
 QUALITY_PER_DOUBLING = 20  # of the bits that a unit of distortion is worth
 PRICE_AT_ZERO = 4.0
 FRAME_ERROR_WEIGHT = 0.04
-# Clarity is this share of speech's error at these qualities, about 3 and 8 kbps.
-CLARITY_SHARES, CLARITY_QUALITIES = (0.65, 0.45), (85, 140)
-LISTENER_DISTANCE_WEIGHT, LISTENER_SCORE_WEIGHT = 1.1, 0.06
-ADVERSARIAL_WEIGHT, MATCHING_WEIGHT = 0.2, 0.5  # more costs closeness once the discriminators have learnt
+# Clarity is this share of speech's error at these qualities, about 3, 8, 12 and 24 kbps. It hears no treble.
+CLARITY_SHARES, CLARITY_QUALITIES = (0.65, 0.45, 0.45, 0.2), (85, 140, 160, 200)
+LISTENER_EVERY = 2  # batches, since it costs as much as all the rest of a step
+LISTENER_DISTANCE_WEIGHT, LISTENER_SCORE_WEIGHT = 1.8, 0.09
 # The learnt judges count this much at those qualities. With few bits, naturalness is paid for in closeness.
-JUDGE_WEIGHTS = (0.6, 1.4)
+JUDGE_WEIGHTS = (0.6, 1.4, 1.2, 0.4)
 
 
 class Task(nn.Module):
@@ -41,11 +43,12 @@ class Task(nn.Module):
     ) -> None:
         super().__init__()
         self.kind, self.batches = kind, Batches(corpus, kind, random)
-        self.simulation = Simulation(networks, kind.rate_hz)
+        self.simulation = Simulation(networks, kind.rate_hz // kind.split)
         self.distortion = Distortion(kind.rate_hz, whistles=kind is WIDE)
         self.clarity = None if kind is WIDE else Clarity(NARROW.rate_hz)
         self.texture = Texture(kind.rate_hz)
         self.listener, self.adversary = listener, adversary
+        self._listens = cycle([True] + [False] * (LISTENER_EVERY - 1))
 
     @property
     def spectra(self) -> Spectra:
@@ -54,9 +57,9 @@ class Task(nn.Module):
     def forward(self) -> tuple[Tensor, Coded]:
         """Without gradients, as when sampling the codec's output, the costly judges are left out."""
         batch, sides, device = self.batches.draw(), self.kind.sides, self.spectra.window.device
-        audio, angles, coded_bins, qualities = (
+        audio, angles, coded_bins, qualities, noisy = (
             torch.from_numpy(x).to(device)
-            for x in (batch.audio, batch.angles, batch.coded_bins, batch.qualities)
+            for x in (batch.audio, batch.angles, batch.coded_bins, batch.qualities, batch.noisy)
         )
         seen = self.simulation.analyse(audio, sides)
         amplitude = torch.cat([seen.amplitude[:-sides], seen.amplitude[:sides]])
@@ -66,10 +69,12 @@ class Task(nn.Module):
         coded = self.simulation(seen, gains.round(), coded_bins[:, None, None], sides, batch.syncs)
 
         quality = qualities[..., None] + 2 * g.QUALITY_PER_LEVEL * (amplitude / usual).log2()
-        price = _price(quality)
+        split = self.kind.split  # errors and bits are counted over 20 ms, whatever the frames' length
+        amplitude, price = (x.unflatten(1, (-1, split)).mean(2) for x in (amplitude, _price(quality)))
         reference = audio[:, self.spectra.hop : -self.spectra.hop]
         heard = [_left_and_right(x, angles) for x in (reference, coded.audio)]
-        error, bits = self.distortion(*heard, amplitude, price), coded.base_bits + coded.detail_bits
+        error = self.distortion(*heard, amplitude, price)
+        bits = split * (coded.base_bits + coded.detail_bits)
         if self.clarity:
             speech = [_at_16_khz(x, self.kind.rate_hz) for x in heard]
             shares = np.interp(batch.qualities.mean(1), CLARITY_QUALITIES, CLARITY_SHARES)
@@ -83,20 +88,16 @@ class Task(nn.Module):
         terms = {
             "coding": loss,
             "frames": FRAME_ERROR_WEIGHT * coded.frame_error,
-            **self.texture(*heard),
+            **self.texture(*heard, noisy),
         }
-        if self.listener and torch.is_grad_enabled():
+        if self.listener and torch.is_grad_enabled() and next(self._listens):
             distance, score = self.listener(*(x[sides:] for x in speech))
             terms |= {
                 "distance": LISTENER_DISTANCE_WEIGHT * distance,
                 "score": -LISTENER_SCORE_WEIGHT * score,
             }
         if self.adversary and torch.is_grad_enabled():
-            told_apart, distance = self.adversary(*(x[sides:-sides:2] for x in speech))
-            terms |= {
-                "adversarial": ADVERSARIAL_WEIGHT * told_apart,
-                "matching": MATCHING_WEIGHT * distance,
-            }
+            terms["adversary"] = self.adversary(*(x[sides:-sides:2] for x in speech))
         return torch.stack(list(terms.values())).sum(), coded
 
 

@@ -40,16 +40,16 @@ class Texture(nn.Module):
         )
         inside = [(low_hz > low) & (low_hz < high) for low, high in PERIODICITY_BANDS_HZ]
         self.register_buffer("bands", torch.stack(inside).float())
-        self.register_buffer("usual_bias", torch.zeros(2, len(hz)))
+        self.register_buffer("usual_bias", torch.zeros(3, len(hz)))
 
-    def forward(self, reference: Tensor, decoded: Tensor) -> dict[str, Tensor]:
-        """Return each statistic's weighted error over the batch."""
+    def forward(self, reference: Tensor, decoded: Tensor, noisy: Tensor) -> dict[str, Tensor]:
+        """Return each statistic's weighted error over the batch. `noisy` marks the rows with steady noise."""
         scale = torch.rsqrt(reference.square().mean(1, keepdim=True) + 1e-12)
         pair = reference * scale, decoded * scale
         spectra = [power(real_fft(half_overlapping(x, 2 * self.hop) * self.window)) for x in pair]
         errors = {
             "periodicity": self._periodicity(*spectra),
-            **self._biases(*spectra),
+            **self._biases(spectra[0], spectra[1], noisy),
             "overshoot": self._overshoot(*pair),
             "pauses": self._pauses(*pair),
         }
@@ -63,7 +63,7 @@ class Texture(nn.Module):
         found = (b * self.lag_waves.T[lags]).sum(-1) / (b.sum(-1) + floor)
         return ((found - wanted).abs() * (4 * (wanted - 0.3)).clamp(0, 1)).mean()
 
-    def _biases(self, reference: Tensor, decoded: Tensor) -> dict[str, Tensor]:
+    def _biases(self, reference: Tensor, decoded: Tensor, noisy: Tensor) -> dict[str, Tensor]:
         """Penalise fixed patterns in the spectrum's error: the ripple of all rows, and each row's stripes.
 
         A measured bias is mostly chance, and squaring it would punish that. So it is multiplied by a second
@@ -73,9 +73,9 @@ class Texture(nn.Module):
         miss = torch.log((decoded + floor + 0.05 * reference) / (floor + 1.05 * reference)).clamp(max=6)
         totals = reference.sum(-1, keepdim=True)
         loud = (totals > totals.median(1, keepdim=True).values).float()
-        bias = _fine_part(
-            torch.stack([(miss * half).sum((0, 1)) / (half.sum() + 1) for half in (loud, 1 - loud)])
-        )
+        # Noise has a pattern of its own, which the mean over all rows would hide.
+        groups = loud, 1 - loud, noisy[:, None, None].expand_as(loud)
+        bias = _fine_part(torch.stack([(miss * group).sum((0, 1)) / (group.sum() + 1) for group in groups]))
         ripple = (self.usual_bias * bias).sum() / (2 * BIAS_BINS)
         self.usual_bias = self.usual_bias.lerp(bias.detach().nan_to_num(), 1 - RIPPLE_MEMORY)
         early, late = (_fine_part(half[..., :BIAS_BINS].mean(1)) for half in miss.chunk(2, 1))

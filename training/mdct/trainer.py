@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ...codec.mdct import geometry as g
 from ...storage.atomic import create_file
-from .batches import NARROW, VOICE, WIDE
+from .batches import CALL, NARROW, VOICE, WIDE
 from .corpus import Corpus
 from .discriminator import Adversary
 from .listener import Listener
@@ -19,7 +19,8 @@ from .optimiser import Soap
 from .task import Task
 from .write_pack import Sample
 
-TASK_ORDER = (0, 2, 1, 2, 0)  # of speech at 16 kHz, speech at 40 kHz, and music and other sound
+# Of speech at 16 kHz, speech at 40 kHz, music and other sound, and speech in 10 ms frames.
+TASK_ORDER = (0, 2, 1, 0, 3, 0, 2, 0, 1, 0, 2)
 WARM_UP_STEPS = 60
 DECAY_FROM = 0.35  # of the budget; the learning rate then falls in a line to nothing
 MAX_TABLE_BATCHES = 60
@@ -31,13 +32,13 @@ class Trainer:
         self, corpus: Corpus, device: str, start: Networks | None, listener: Listener | None = None
     ) -> None:
         self.networks = start or Networks()
-        self.learning_rate = 4e-4 if start else 1.2e-3
+        self.learning_rate = 3e-4 if start else 1.2e-3
         random = np.random.default_rng()
         self.adversary = Adversary()
         self.tasks = [
             Task(self.networks, corpus, kind, random, listener, self.adversary) for kind in (NARROW, VOICE)
         ]
-        self.tasks.append(Task(self.networks, corpus, WIDE, random))
+        self.tasks += [Task(self.networks, corpus, kind, random) for kind in (WIDE, CALL)]
         if start is None:
             self.networks.start_as_transform_coder(self._sample_features())
         for task in self.tasks:
@@ -56,9 +57,12 @@ class Trainer:
     @torch.no_grad()
     def sample(self, batches: int) -> Sample:
         bins, histories, band_powers = [], [], []
-        for number, task in enumerate(self.tasks * batches):
+        tasks = [
+            task for task in self.tasks if task.kind.split == 1
+        ]  # the concealer's rows are of one length
+        for number, task in enumerate(tasks * batches):
             _, coded = task()
-            if number < len(self.tasks) * MAX_TABLE_BATCHES:
+            if number < len(tasks) * MAX_TABLE_BATCHES:
                 bins.append(torch.stack([coded.magnitudes, coded.scales])[:, coded.scales > 0].cpu())
             histories.append(coded.history.cpu())
             band_powers.append((coded.bins**2 @ task.spectra.from_step.T).cpu())
@@ -104,12 +108,14 @@ class Trainer:
 
     def _step(self, progress: float) -> list[tuple[float, ...]]:
         """Take one step; return its figures, or none if a gradient was not finite."""
-        loss, coded = self.tasks[TASK_ORDER[self.optimiser.steps % len(TASK_ORDER)]]()
+        task = self.tasks[TASK_ORDER[self.optimiser.steps % len(TASK_ORDER)]]
+        loss, coded = task()
         loss.backward()
         if not nn.utils.clip_grad_norm_(self.networks.parameters(), 1.0).isfinite():
             self.networks.zero_grad()
             return []
         warm = min(1, (self.optimiser.steps + 1) / WARM_UP_STEPS)
         self.optimiser.step(self.learning_rate * warm * min(1, (1.005 - progress) / (1 - DECAY_FROM)))
-        kbps = (bits.mean().item() * g.FRAMES_PER_S / 1000 for bits in (coded.base_bits, coded.detail_bits))
+        frames_per_s = g.FRAMES_PER_S * task.kind.split
+        kbps = (bits.mean().item() * frames_per_s / 1000 for bits in (coded.base_bits, coded.detail_bits))
         return [(loss.item(), *kbps, coded.frame_error.item())]
