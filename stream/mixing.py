@@ -3,6 +3,8 @@
 Each node's audio is converted to one format, and added in at the place that its capture time gives. A place
 is passed on when the other nodes have had `wait_s`, and their longest packet, to bring their audio for it.
 Sound that comes later still is not dropped: that node is moved back, until its next digital silence.
+Recordings, whose blocks can wait, are never passed on beyond the start of the latest block, so an archive's
+mix does not depend on how fast it is read.
 """
 
 import asyncio
@@ -83,7 +85,7 @@ class Mix:
     def __init__(self, sample_rate: int, channels: int, wait_s: float) -> None:
         self._rate, self._channels, self._wait_s = sample_rate, channels, wait_s
         self._block_samples = round(_BLOCK_S * sample_rate)
-        self._tracks: dict[str, _Track] = {}
+        self._tracks: dict[tuple[str, str], _Track] = {}
         self._origin_s: float | None = None  # the capture time of place 0
         self._start: int | None = None  # the first place that was passed on
         self._done = self._due = self._end = 0
@@ -91,6 +93,7 @@ class Mix:
         self._arrivals: deque[tuple[float, int]] = deque()  # for the end of each block, when it was heard
         self._packet_s = 0.0
         self._can_wait = True
+        self._latest_place = 0  # at which a block has started
 
     def add(self, block: Block, now_s: float) -> None:
         if not len(block.audio):
@@ -99,9 +102,15 @@ class Mix:
         if self._origin_s is None:
             self._origin_s, self._end_came_s = block.captured_s, now_s
         self._channels = self._channels or block.audio.shape[1]
-        if block.node not in self._tracks:
-            self._tracks[block.node] = _Track(Conformer(self._rate, self._channels))
-        track = self._tracks[block.node]
+        key = block.node, block.stream if block.can_wait else ""  # a node's recordings can overlap
+        if key not in self._tracks:
+            self._tracks[key] = _Track(Conformer(self._rate, self._channels))
+        track = self._tracks[key]
+        if block.can_wait:
+            place_s = block.captured_s - track.clock_error_s - self._origin_s
+            self._latest_place = max(self._latest_place, round(place_s * self._rate))
+            if track.end is not None and place_s - track.held_s - track.end / self._rate > _GAP_S:
+                self._finish(track)
         self._can_wait &= block.can_wait
         has_sound = bool(block.audio.any())
         if has_sound:
@@ -117,7 +126,11 @@ class Mix:
     def wait_s(self, now_s: float) -> float | None:
         """Return how long until `take` may have more, if nothing is added."""
         times_s = [self._arrivals[0][0]] if self._arrivals else []
-        times_s += [track.sounded_s for track in self._tracks.values() if track.sounded_s is not None]
+        times_s += [
+            track.sounded_s
+            for track in self._tracks.values()
+            if track.sounded_s is not None and self._has_fallen_behind(track, _GAP_S)
+        ]
         return max(0, min(times_s) - self._held_since_s(now_s)) if times_s else None
 
     def postpone(self, seconds: float) -> None:
@@ -128,12 +141,17 @@ class Mix:
         since_s = self._held_since_s(now_s)
         while self._arrivals and self._arrivals[0][0] <= since_s:
             self._due = max(self._due, self._arrivals.popleft()[1])
-        stops = []
-        for track in self._tracks.values():
-            if track.sounded_s is not None and track.sounded_s <= since_s:
+        stops = [self._latest_place] if self._can_wait else []
+        for key, track in list(self._tracks.items()):
+            if track.sounded_s is None:
+                if key[1] and not track.sounds and self._has_fallen_behind(track, _MAX_HELD_S):
+                    del self._tracks[key]
+            elif track.sounded_s <= since_s and self._has_fallen_behind(track, _GAP_S):
                 self._finish(track)
                 self._due = max(self._due, track.sound_end)
-            elif track.sounded_s is not None:  # in the middle of a sound, so more is on its way
+            elif self._can_wait and self._has_fallen_behind(track, _MAX_HELD_S / 2):
+                self._finish(track)  # before the place of what its resampler holds is passed on
+            else:  # in the middle of a sound, so more is on its way
                 stops.append(track.sound_end)
         stop = max(min([self._due, *stops]), self._end - _MAX_HELD_S * self._rate)
         return self._pass_on(stop) if stop > 0 else iter(())
@@ -145,6 +163,10 @@ class Mix:
 
     def _held_since_s(self, now_s: float) -> float:
         return now_s - self._postponed_s - self._wait_s - self._packet_s
+
+    def _has_fallen_behind(self, track: _Track, seconds: float) -> bool:
+        """Of live audio, only the clock can tell."""
+        return not self._can_wait or (self._latest_place - (track.end or 0)) / self._rate > seconds
 
     def _finish(self, track: _Track) -> None:
         rest, track.held_s, track.sounded_s = track.conformer.flush(), 0, None

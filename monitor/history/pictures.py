@@ -1,9 +1,10 @@
 """Draws any span of a node's past, from the base layer.
 
 A few minutes are decoded on the spot. Longer spans come from summaries of ten-minute tiles, each with fine
-and coarse columns. A summary carries a fingerprint of its tile's coverage, so audio that arrives late
-outdates it. Summaries are made only while a page asks for them, a little in each request: first a draft of
-each tile from one second of it, which gives the whole picture soon, and then the true ones.
+and coarse columns. A summary carries a fingerprint of its tile's coverage and streams, so audio that
+arrives late, or replaces other audio, outdates it. Summaries are made only while a page asks for them, a
+little in each request: first a draft of each tile from one second of it, which gives the whole picture soon,
+and then the true ones.
 """
 
 import contextlib
@@ -57,6 +58,7 @@ class _Tile:
     number: int
     recorded: list[Span] = field(default_factory=list)
     summary: Summary | None = None
+    streams: set[tuple[str, int]] = field(default_factory=set)  # with their origins, in tenths of a second
     problem: str = ""
 
     @property
@@ -66,7 +68,8 @@ class _Tile:
     @property
     def fingerprint(self) -> bytes:
         edges = [round(edge_s, 1) for span in self.recorded for edge_s in span]
-        return hashlib.sha256(repr(list(map(float, edges))).encode()).digest()[:FINGERPRINT_BYTES]
+        text = repr((list(map(float, edges)), sorted(self.streams)))
+        return hashlib.sha256(text.encode()).digest()[:FINGERPRINT_BYTES]
 
     @property
     def is_pending(self) -> bool:
@@ -114,7 +117,13 @@ class Painter:
                 recorded[number].append(
                     Span(max(start_s, number * TILE_S), min(end_s, (number + 1) * TILE_S))
                 )
-        tiles = [_Tile(n, spans, self._cache.load(node, n, fine=fine)) for n, spans in recorded.items()]
+        streams: dict[int, set[tuple[str, int]]] = defaultdict(set)
+        for one in self._archive.segments(node, *whole):
+            for number in range(math.floor(one.start_s / TILE_S), math.ceil(one.end_s / TILE_S)):
+                streams[number].add((one.stream, round(10 * one.origin_s)))
+        tiles = [
+            _Tile(n, spans, self._cache.load(node, n, fine=fine), streams[n]) for n, spans in recorded.items()
+        ]
         for tile in tiles:
             if (known := self._problems.get((node, tile.number))) and known[0] == tile.fingerprint:
                 tile.problem = known[1]

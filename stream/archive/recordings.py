@@ -61,11 +61,11 @@ class Recording:
         """Read on from an interval that starts a little before packet `index`, or from the start."""
         with self.path.open("rb") as file:
             offset = _offset_before(file, index) if index > self.start else 0
-            events = _events(file, offset)
-            # What the reader says before its first interval is only about the bytes skipped.
-            if offset and (first := _first_interval(events)):
-                yield first
-            yield from events
+        events = _parsed(_chunks(self.path, offset))
+        # What the reader says before its first interval is only about the bytes skipped.
+        if offset and (first := _first_interval(events)):
+            yield first
+        yield from events
 
 
 def describe_segment(path: Path, name: SegmentName) -> Recording:
@@ -136,11 +136,27 @@ def read_end_record(file: BinaryIO) -> parts.EndRecord | None:
 
 def _events(file: BinaryIO, offset: int) -> Iterator[Event]:
     """Their offsets count from `offset`."""
-    reader = FileReader()
     file.seek(offset)
-    while data := file.read(_CHUNK_BYTES):
+    yield from _parsed(iter(lambda: file.read(_CHUNK_BYTES), b""))
+
+
+def _parsed(chunks: Iterator[bytes]) -> Iterator[Event]:
+    reader = FileReader()
+    for data in chunks:
         yield from reader.push(data)
     yield from reader.flush()
+
+
+def _chunks(path: Path, offset: int) -> Iterator[bytes]:
+    """No descriptor is kept, since the files of a thousand nodes may be read side by side."""
+    while True:
+        with path.open("rb", buffering=0) as file:
+            file.seek(offset)
+            data = file.read(4 * _CHUNK_BYTES)
+        if not data:
+            return
+        offset += len(data)
+        yield data
 
 
 def _first_interval(events: Iterator[Event]) -> Interval | None:

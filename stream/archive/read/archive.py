@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import AsyncIterable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
@@ -12,16 +12,19 @@ from typing import get_args
 import numpy as np
 
 from ....codec.errors import InputError
-from ....codec.packets import CodecModel, Output, StreamInfo
+from ....codec.packets import Output
 from ....codec.types import Floats
 from ....config.time_syntax import parse_zone
 from ....models import AnyModel, ModelChoice
 from ...blocks import Block
+from ..recordings import Recording
 from ..spans import EARLIEST_S, LATEST_S, Span, Time, as_spans, iso_time, microseconds, unix_time
 from .catalog import Catalog, NodeRecordings
 from .coverage import MAX_SLIP_S, coverage_us
 from .follower import Follower
-from .selection import DamagedSpan, Overlap, Selection
+from .inventory import StreamSummary, summarise
+from .packs import GetModel, first_that_fits
+from .selection import DamagedSpan, Overlap, Selection, UndecodedSpan
 
 MAX_SPAN_S = 31 * 86_400
 _MAX_READ_BYTES = 4 << 30
@@ -46,6 +49,7 @@ class Excerpt:
     quiet: list[Span]  # the node sent digital silence
     overlaps: list[Overlap]
     damage: list[DamagedSpan]
+    undecoded: list[UndecodedSpan]
 
 
 class Archive:
@@ -60,13 +64,16 @@ class Archive:
         self,
         folder: str | os.PathLike[str],
         *,
-        model: AnyModel | Callable[[StreamInfo], CodecModel] = None,
+        model: AnyModel | GetModel | Sequence[AnyModel | GetModel] = None,
         timezone: tzinfo | str | None = None,
     ) -> None:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise InputError(f"{folder} is not a folder; give the one that `melwire record` writes")
-        self._get_model = model if callable(model) else ModelChoice(model, strict=False)
+        models = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+        self._get_model = first_that_fits(
+            one if callable(one) else ModelChoice(one, strict=False) for one in models or [None]
+        )
         self._zone = parse_zone(timezone) if isinstance(timezone, str) else timezone
         self._catalog = Catalog(self.folder, self._zone)
 
@@ -87,6 +94,20 @@ class Archive:
             for gap in as_spans(holes)
             if (start is not None or gap.start_s > EARLIEST_S) and (end is not None or gap.end_s < LATEST_S)
         ]
+
+    def recordings(
+        self, node: str, start: Time | None = None, end: Time | None = None
+    ) -> list[StreamSummary]:
+        """Describe, whole, each file that was sent and each run of a live node that reaches into a span."""
+        span = self._span(start, end)
+        streams = summarise(node, self._contents(node, self._span(None, None)))
+        return [one for one in streams if min(one.end_s, span.end_s) - max(one.start_s, span.start_s) > 0.002]
+
+    def segments(self, node: str, start: Time, end: Time) -> list[Recording]:
+        """Return the files that can be heard in a span, for the monitor."""
+        span = self._span(start, end)
+        found = (one for contents in self._contents(node, span) for one in contents.recordings)
+        return [one for one in found if one.start_s < span.end_s and one.end_s > span.start_s]
 
     def read(
         self, node: str, start: Time, end: Time, output: Output = "audio", *, stream: str | None = None
@@ -112,6 +133,7 @@ class Archive:
             cut.quiet,
             cut.overlaps,
             _logged(cut),
+            cut.undecoded,
         )
 
     def blocks(
@@ -200,6 +222,9 @@ def _logged(cut: Selection) -> list[DamagedSpan]:
                 "%.1f s of %s from %s overlap another recording and are left out; `stream=%r` reads them",
                 *(hidden_s, cut.node, iso_time(1000 * overlap.start_s), overlap.stream),
             )
+    for one in cut.undecoded:
+        length_s, start = one.end_s - one.start_s, iso_time(1000 * one.start_s)
+        log.warning("%.1f s of %s from %s are left out: %s", length_s, cut.node, start, one.reason)
     for damage in (found := cut.damage):
         log.warning("%s: %s", damage.path, damage.reason)
     return found

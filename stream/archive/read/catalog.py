@@ -7,7 +7,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
@@ -18,10 +18,13 @@ from ..gap_list import read_gaps
 from ..index import read_index
 from ..names import DAY_MS, DAY_NAME, GAPS_FILE, LEDGERS, day_of, parse_name
 from ..recordings import Recording, describe_file, describe_segment
+from ..source_list import Sending
+from .supersession import NodeSources, source_states
 
 _CLOCK_TICK_S = 2  # of the coarsest file systems, within which a change leaves a folder's time as it was
 _MAY_GROW_S = 120  # before a folder's latest write; a recorder finishes an idle segment far sooner
 _MAX_SEGMENT_MS = DAY_MS + 60_000
+_NODES_WALKED_PER_FIND, _WALK_EVERY_S = 8, 1  # so that a visit to every node stays linear
 _STAMP_AND_STREAM = slice(33)  # of a segment's name
 _DATE_FOLDER = re.compile(r"(19|20)\d\d([-_]?\d\d){0,2}")
 
@@ -43,6 +46,10 @@ class NodeRecordings:
     recordings: list[Recording] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     gaps: dict[str, Ranges] = field(default_factory=dict)  # recorded for each stream, in samples
+    sizes: dict[Path, int] = field(default_factory=dict)  # of its files, in bytes
+    sendings: dict[str, Sending] = field(default_factory=dict)  # by stream
+    superseded: list[Recording] = field(default_factory=list)  # and so not among `recordings`
+    heard_instead: dict[str, str] = field(default_factory=dict)  # for each of their streams
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,17 @@ class _Folder:
         self.has_ledgers = self.has_displaced = False
         self.error = ""
         self._listed_ns: int | None = None
+        self.sources = NodeSources({})  # of all its node's folders, if it is the first of them
         self._contents: NodeRecordings | None = None
+        self._heard: tuple[NodeRecordings, NodeSources, NodeRecordings] | None = None
         self._known: dict[str, tuple[tuple[int, int], Recording | Unreadable]] = {}  # by size and time
         self._watched: dict[str, tuple[int, int]] = {}  # files that may change without the folder
+
+    def changed_ns(self) -> int:
+        try:
+            return self.path.stat().st_mtime_ns
+        except OSError:
+            return 0
 
     def refresh(self) -> "_Folder":
         try:
@@ -109,6 +124,8 @@ class _Folder:
             else:
                 index = read_index(self.path) if index is None else index
                 found = index.get((name, state[0])) or self._describe(name, tree)
+            if found:
+                contents.sizes[found.path] = state[0]
             if isinstance(found, Recording):
                 contents.recordings.append(found)
             elif found:
@@ -128,6 +145,15 @@ class _Folder:
             log.warning("cannot read %s: %s; coverage may include its gaps", error.filename, error.strerror)
         self._known, self._contents = known, contents
         return contents
+
+    def heard_contents(self, sources: NodeSources) -> NodeRecordings:
+        """Of a recorder's day, with what is superseded set apart."""
+        contents = self.contents(None)
+        if not sources.states:
+            return contents
+        if not (self._heard and self._heard[0] is contents and self._heard[1] is sources):
+            self._heard = contents, sources, _as_heard(contents, sources)
+        return self._heard[2]
 
     def _state(self, name: str) -> tuple[int, int]:
         try:
@@ -162,15 +188,26 @@ class Catalog:
         self._root_name = root.resolve().name
         self._lock = threading.Lock()
         self._reported: set[Path] = set()
+        self._nodes: dict[str, Homes] = {}
+        self._walked_s, self._root_ns, self._finds_left = 0.0, 0, 0
 
     def nodes(self) -> dict[str, Homes]:
         nodes: dict[str, Homes] = defaultdict(list)
         with self._lock:
+            self._root_ns = self._root.changed_ns()
             for node, home, is_recorded in self._walk(self._root, (), set()):
                 nodes[node].append((home, is_recorded))
-        return dict(sorted(nodes.items()))
+            self._nodes, self._walked_s = dict(sorted(nodes.items())), time.monotonic()
+            self._finds_left = len(nodes) // _NODES_WALKED_PER_FIND
+            return self._nodes
 
     def find(self, node: str) -> Homes:
+        """Among many nodes, a known one's further folders are looked for only now and then."""
+        with self._lock:
+            is_recent = time.monotonic() - self._walked_s < _WALK_EVERY_S and self._finds_left > 0
+            if is_recent and node in self._nodes and self._root.changed_ns() == self._root_ns:
+                self._finds_left -= 1
+                return [(home.refresh(), is_recorded) for home, is_recorded in self._nodes[node]]
         if node not in (nodes := self.nodes()):
             advice = "give a folder that `melwire record` or `melwire encode` wrote"
             known = f"it has {', '.join(list(nodes)[:20])}" if nodes else advice
@@ -182,13 +219,16 @@ class Catalog:
         first, last = day_of(1000 * start_s - _MAX_SEGMENT_MS), day_of(1000 * end_s + 1000)
         found = {}
         with self._lock:
+            states = source_states([home.path for home, is_recorded in homes if is_recorded])
+            if (sources := homes[0][0].sources).states != states:
+                sources = homes[0][0].sources = NodeSources(states)
             for home, is_recorded in homes:
                 if not is_recorded:
                     found[home.path] = home.contents(self._tree)
                     continue
                 for name, day in home.folders.items():
                     if DAY_NAME.fullmatch(name) and (day.refresh().has_displaced or first <= name <= last):
-                        found[day.path] = _unlisted(day) if day.error else day.contents(None)
+                        found[day.path] = _unlisted(day) if day.error else day.heard_contents(sources)
         return found
 
     def _walk(
@@ -208,6 +248,19 @@ class Catalog:
             yield "/".join(place[: next(dated, None)]) or self._root_name, folder, False
         for name, inner in folder.folders.items():
             yield from self._walk(inner, (*place, name), seen)
+
+
+def _as_heard(contents: NodeRecordings, sources: NodeSources) -> NodeRecordings:
+    streams = {path: name.stream for path in contents.sizes if (name := parse_name(path.name))}
+    later = {one: instead for one in set(streams.values()) if (instead := sources.superseded_by(one))}
+    return replace(
+        contents,
+        recordings=[one for one in contents.recordings if one.stream not in later],
+        unreadable=[one for one in contents.unreadable if streams.get(one.path) not in later],
+        sendings={one: sending for one in set(streams.values()) if (sending := sources.sending(one))},
+        superseded=[one for one in contents.recordings if one.stream in later],
+        heard_instead=later,
+    )
 
 
 def _unlisted(day: _Folder) -> NodeRecordings:

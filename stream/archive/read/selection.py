@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ....audio import retiming
-from ....codec.packets import CodecModel, Output, StreamInfo
+from ....codec.errors import MelwireError
+from ....codec.packets import Output
 from ....codec.types import Floats
 from ....files.spectrogram import SILENCE_DB
 from ...blocks import Block
@@ -20,6 +21,7 @@ from ..recordings import Recording
 from ..spans import Span, as_spans, iso_time, microseconds
 from .catalog import NodeRecordings, Unreadable
 from .coverage import MAX_SLIP_S, present_samples
+from .packs import GetModel
 from .tracks import SAME_CLOCK_S, Track
 
 _MAX_FILLER = 1 << 20  # values of silence at once
@@ -46,6 +48,16 @@ class DamagedSpan:
     mended: bool = False
 
 
+@dataclass(frozen=True)
+class UndecodedSpan:
+    """The audio is in the archive, but its model is not at hand."""
+
+    start_s: float
+    end_s: float
+    stream: str
+    reason: str
+
+
 class Selection:
     """Decodes as it is iterated. `gaps`, `quiet` and `damage` are complete when an iteration has ended."""
 
@@ -54,7 +66,7 @@ class Selection:
         node: str,
         span: Span,
         folders: Iterable[NodeRecordings],
-        get_model: Callable[[StreamInfo], CodecModel],
+        get_model: GetModel,
         stream: str | None = None,
     ) -> None:
         self.node, self.start_s, self.end_s, self._get_model = node, span.start_s, span.end_s, get_model
@@ -62,11 +74,17 @@ class Selection:
         self._unreadable: list[Unreadable] = []
         self._tracks: list[Track] = []
         self._parts: list[tuple[int, int, Track]] = []  # in microseconds, in order
+        self._present: dict[Track, Ranges] = defaultdict(Ranges)  # samples
+        self._model_errors: dict[Track, MelwireError] = {}
         self.overlaps: list[Overlap] = []
         near = []
         for contents in folders:
             self._unreadable += contents.unreadable
-            near += [(one, contents) for one in contents.recordings if stream is None or _is_of(one, stream)]
+            if stream is None:
+                near += [(one, contents) for one in contents.recordings]
+            else:
+                candidates = (*contents.recordings, *contents.superseded)
+                near += [(one, contents) for one in candidates if _is_of(one, stream)]
         self._latest_start_s = max((one.start_s for one, _ in near if one.start_s <= self.start_s), default=0)
         self._plan([pair for pair in near if self._is_near(pair[0])])
         infos = [track.info for _, _, track in self._parts]
@@ -95,17 +113,28 @@ class Selection:
 
     @property
     def frame_s(self) -> float:
-        info = self._parts[0][2].info
+        info = self._decodable_parts()[0][0].info
         return info.frame_samples / info.sample_rate
 
     @property
     def band_centres_hz(self) -> Floats:
-        info = self._parts[0][2].info
+        info = self._decodable_parts()[0][0].info
         return self._get_model(info).band_centres_hz * info.speed
 
     @property
     def gaps(self) -> list[Span]:
-        return as_spans(self._found_us(lambda track: track.findings.heard).holes(*self._span_us))
+        def found(track: Track) -> Ranges:
+            return self._present[track] if track in self._model_errors else track.findings.heard
+
+        return as_spans(self._found_us(found).holes(*self._span_us))
+
+    @property
+    def undecoded(self) -> list[UndecodedSpan]:
+        return [
+            UndecodedSpan(start / 1e6, end / 1e6, track.stream, str(self._model_errors[track]))
+            for start, end, track in self._parts
+            if track in self._model_errors
+        ]
 
     @property
     def quiet(self) -> list[Span]:
@@ -134,7 +163,7 @@ class Selection:
         return sorted(found, key=lambda damage: damage.start_s)
 
     def blocks(self, output: Output = "audio") -> Iterator[Block]:
-        for track, start, end in self._samples_of_parts():
+        for track, start, end in self._decodable_parts():
             yield from track.blocks(self._get_model(track.info), output, start, end)
 
     def audio(self) -> Iterator[Floats]:
@@ -151,16 +180,24 @@ class Selection:
         return recording.end_s > self.start_s - MAX_SLIP_S and recording.start_s < self.end_s + MAX_SLIP_S
 
     def _plan(self, near: list[tuple[Recording, NodeRecordings]]) -> None:
-        """Where two recordings claim one time, the stream that began first stands."""
+        """Where two recordings claim one time, the stream that began first stands, or else the later sent."""
         tracks: dict[str, list[Track]] = defaultdict(list)
-        present: dict[Track, Ranges] = defaultdict(Ranges)
+        present, sendings = self._present, {}
         for one, contents in sorted(near, key=lambda pair: (pair[0].start_s, pair[0].path)):
             if not (track := next((known for known in tracks[one.stream][::-1] if known.adopt(one)), None)):
                 tracks[one.stream].append(track := Track(self.node, one))
             for samples in present_samples(one, contents):
                 present[track].add(*samples)
+            if sending := contents.sendings.get(one.stream):
+                sendings[one.stream] = sending
         firsts = {stream: min(parts, key=lambda track: track.start) for stream, parts in tracks.items()}
-        self._tracks = sorted(present, key=lambda track: (firsts[track.stream].origin_s, track.start))
+
+        def precedence(track: Track) -> tuple[float, ...]:
+            if sending := sendings.get(track.stream):
+                return sending.start_ms, -sending.rank[0], -sending.number, track.start
+            return round(1000 * firsts[track.stream].origin_s), 0, 1, track.start
+
+        self._tracks = sorted(present, key=precedence)
         taken, parts = Ranges(), []
         placed: dict[str, Ranges] = defaultdict(Ranges)  # two copies may date the same samples differently
         for track in self._tracks:
@@ -177,18 +214,31 @@ class Selection:
                 start = self._parts.pop()[0]
             self._parts.append((start, end, track))
 
-    def _samples_of_parts(self) -> Iterator[tuple[Track, int, int]]:
+    def _decodable_parts(self) -> list[tuple[Track, int, int]]:
+        """Leave out the streams whose model is missing, and raise if that is all of them."""
+        for _, _, track in self._parts:
+            try:
+                self._get_model(track.info)
+            except MelwireError as error:
+                self._model_errors[track] = error
+        parts = [part for part in self.stretches() if part[0] not in self._model_errors]
+        if self._model_errors and not parts:
+            raise next(iter(self._model_errors.values()))
+        return parts
+
+    def stretches(self) -> Iterator[tuple[Track, int, int]]:
+        """Yield each stream that is heard, in order, with its samples that are."""
         for start_us, end_us, track in self._parts:
             yield track, track.sample_at(start_us / 1e6), track.sample_at(end_us / 1e6)
 
     def _found_us(self, samples_of: Callable[[Track], Ranges]) -> Ranges:
-        parts = self._samples_of_parts()
+        parts = self.stretches()
         return Ranges(
             span for track, *part in parts for span in _times_us(track, samples_of(track).within(*part))
         )
 
     def _placed_audio(self) -> Iterator[tuple[int, Floats]]:
-        for track, start, end in self._samples_of_parts():
+        for track, start, end in self._decodable_parts():
             conformer, place, expected = Conformer(self.sample_rate, self.channels), 0, -1
             origin = round((track.origin_s - self.start_s) * self.sample_rate)
             for block in track.blocks(self._get_model(track.info), "audio", start, end, with_frames=False):
@@ -202,7 +252,7 @@ class Selection:
     def _placed_frames(self) -> Iterator[tuple[int, Floats]]:
         """Where streams differ in their frames or bands, the nearest stands in for each."""
         wanted_hz, frame_s = self.band_centres_hz, self.frame_s
-        for track, start, end in self._samples_of_parts():
+        for track, start, end in self._decodable_parts():
             info, model = track.info, self._get_model(track.info)
             centres_hz = model.band_centres_hz * info.speed
             bands = np.searchsorted((centres_hz[1:] + centres_hz[:-1]) / 2, wanted_hz)

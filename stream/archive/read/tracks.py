@@ -35,7 +35,9 @@ class Findings:
 class Track:
     """Recordings of one stream that agree about the time."""
 
-    def __init__(self, node: str, first: Recording) -> None:
+    def __init__(self, node: str, first: Recording, share: float = 1) -> None:
+        """One of many that are read side by side takes a `share` of the usual memory."""
+        self._rows_at_once = share * _ROWS_AT_ONCE
         self.node, self.stream, self.origin_s = node, first.stream, first.origin_s
         self.info: StreamInfo = first.info
         self.recordings = [first]
@@ -123,7 +125,7 @@ class Track:
 
     def _read_ahead(self, timeline: Timeline, first: int, last: int) -> Iterator[tuple[_Found, object]]:
         run: list[_Found] = []
-        most = _ROWS_AT_ONCE / (self.info.packet_frames * self.info.channels)
+        most = self._rows_at_once / (self.info.packet_frames * self.info.channels)
         for found in self._packets(first, last):
             if (packet := found[1]).sync and len(run) >= most:
                 yield from zip(run, timeline.read_ahead([one[1] for one in run]), strict=True)
