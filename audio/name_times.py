@@ -64,6 +64,7 @@ class NamePattern:
     """Where a name has its time, in strftime's fields. It may match any part; a slash takes in folders."""
 
     def __init__(self, text: str) -> None:
+        self._text = text
         parts, self._depth = re.findall("%.?|.", text, re.DOTALL), text.count("/") + 1
         if unknown := [part for part in parts if part[0] == "%" and part not in _FIELDS]:
             fields = " ".join(field for field in _FIELDS if field[0] == "%")
@@ -81,6 +82,9 @@ class NamePattern:
             self._form = re.compile(rf"(?!(?<=\d)\d){form}(?!(?<=\d)\d)", re.IGNORECASE | re.ASCII)
         except re.error:
             raise InputError("`name_pattern=` has a field twice; write * in place of one") from None
+
+    def __repr__(self) -> str:
+        return f"NamePattern({self._text!r})"
 
     def time_in(self, path: str | os.PathLike[str]) -> datetime | None:
         return next(_times(self._form, "/".join(Path(path).absolute().parts[-self._depth :])), None)

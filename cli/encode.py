@@ -8,6 +8,7 @@ from ..codec.errors import InputError
 from ..codec.packets import EncoderSettings
 from ..config.files import EncodeSettings
 from ..config.loading import pick
+from ..files.dating import Dating
 from ..files.encode_file import Encoding
 from ..files.recognising import MEDIA_SUFFIXES
 from .conversion import add_path_arguments, convert
@@ -56,6 +57,10 @@ def run(args: argparse.Namespace) -> int:
     settings = EncoderSettings(
         bitrate, quality, chosen.packet_ms, chosen.independent, full_band=chosen.full_band
     )
+    dating = Dating.from_settings(chosen.timezone, chosen.name_pattern)
     return convert(
-        args, Encoding(settings, chosen_model(values), _raw_format(chosen), dict(args.tag), not args.no_tags)
+        args,
+        Encoding(
+            settings, chosen_model(values), _raw_format(chosen), dict(args.tag), not args.no_tags, dating
+        ),
     )

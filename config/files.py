@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .common import BITRATE, CHANNELS, PACKET_MS, RATE, RAW
 from .options import Settings, setting, use
+from .time_syntax import parse_zone
 
 _ANY_RATE_HZ = (1, 10_000_000)  # the codec and the writers know their own limits
 
@@ -18,6 +19,17 @@ class EncodeSettings(Settings):
     raw: str | None = use(RAW, variable=False)
     rate: int | None = use(RATE, help="of raw PCM", limits=_ANY_RATE_HZ, variable=False)
     channels: int | None = use(CHANNELS, help="of raw PCM (default: 1)", variable=False)
+    timezone: str | None = setting(
+        None,
+        str,
+        "store this zone with start times that state none: UTC, +02:00, Europe/Berlin",
+        "ZONE",
+        check=parse_zone,
+        variable=False,
+    )
+    name_pattern: str | None = setting(
+        None, str, "where names have their start time, such as %d%m%y_%H%M%S", "PATTERN", variable=False
+    )
 
 
 @dataclass(frozen=True)

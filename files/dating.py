@@ -60,9 +60,12 @@ class Dating:
             given_start(tags) is not None,
         )
 
-    def date(self, files: Sequence[StatedTime]) -> list[FileTime]:
-        """Return each file's time. Where a clock change repeats it, the files around it may settle it."""
-        times = [self._alone(file) for file in files]
+    def date(self, files: Sequence[StatedTime], give_by: str = "`start_time=`") -> list[FileTime]:
+        """Return each file's time. Where a clock change repeats it, the files around it may settle it.
+
+        `give_by` is how the user can give a time, for the problems to name.
+        """
+        times = [self._alone(file, give_by) for file in files]
         series: dict[object, dict[int, Neighbour]] = defaultdict(dict)
         for number, file in enumerate(files):
             if file.start and not why_implausible(file.start, is_given=file.is_given):
@@ -75,12 +78,12 @@ class Dating:
                     times[number] = FileTime(settled[one])
         return times
 
-    def _alone(self, file: StatedTime) -> FileTime:
+    def _alone(self, file: StatedTime, give_by: str) -> FileTime:
         if (moment := file.start) is None:
             return FileTime(
                 None,
                 "it states no recording time; name it like 20240528_100000.wav, "
-                "or give `name_pattern=` or `start_time=`",
+                f"or give `name_pattern=` or {give_by}",
             )
         its_time = f"its time, {moment.isoformat(' ', 'seconds')},"
         if reason := why_implausible(moment, is_given=file.is_given):
@@ -88,7 +91,7 @@ class Dating:
             zone = moment.tzinfo or self.zone or (UTC if moment.year <= 1970 else None)
             return FileTime(
                 moment.replace(tzinfo=zone).timestamp(),
-                f"{its_time} {reason}; put the right time in its name, or give `start_time=`",
+                f"{its_time} {reason}; put the right time in its name, or give {give_by}",
             )
         if len(found_s := readings_s(moment, self.zone)) == 1:
             return FileTime(found_s[0])

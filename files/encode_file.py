@@ -11,6 +11,7 @@ import numpy as np
 
 from ..audio import chunks, pcm
 from ..audio.open_audio import AudioReader, RawFormat
+from ..audio.start_time import START_TAG
 from ..audio.tags import CHANNEL_MASK, Metadata
 from ..codec.container import layout
 from ..codec.errors import InputError
@@ -22,8 +23,10 @@ from ..models import ModelChoice
 from ..storage.atomic import create_file, is_rewritable, refuse_same_file, replace_start, start_storing
 from ..storage.paths import PathOrDash
 from .batch.jobs import Conversion, Report, Steps
+from .dating import Dating
 from .losses import CODED_BAND_HZ, TriggerCodeCounter, UltrasoundMeter
 from .recognising import is_audio, open_input
+from .start_tag import start_tag
 
 _CLIPPING_SHARE, _CLIPPING_PEAK = 0.001, 2.0  # a lossy input's overshoots stay under both
 _BLOCK_VALUES = 1 << 17  # read from a file at once: enough to spread Python's cost, and to stay in the cache
@@ -36,6 +39,7 @@ class Encoding(Conversion):
     raw: RawFormat | None = None
     tags: Mapping[str, str] = field(default_factory=dict)  # over the input's; an empty value removes one
     copy_tags: bool = True
+    dating: Dating = field(default_factory=Dating)
 
     def accepts(self, path: Path) -> bool:
         return path.suffix.lower() in (".raw", ".pcm") if self.raw else is_audio(path)
@@ -53,7 +57,8 @@ class Encoding(Conversion):
                     f"{reader.name} has {reader.channels} channels, and .mlw holds up to {MAX_CHANNELS}; "
                     "mix it down, or split it into several files"
                 )
-            kept, watch = self._metadata_for(reader), _Watch(reader, self.settings.full_band)
+            kept, time_problem = self._metadata_for(reader, source, target)
+            watch = _Watch(reader, self.settings.full_band)
             file_blocks = map(watch.push, reader.blocks(_BLOCK_VALUES // reader.channels))
             first = [] if reader.is_pipe else list(itertools.islice(file_blocks, 1))
             yield
@@ -70,7 +75,9 @@ class Encoding(Conversion):
             report = watch.report(encoder)
             del encoder, first  # so that the next clip reuses their memory
             yield
-            first_tags, kept = kept.tags, self._metadata_for(reader) if reader.is_pipe else kept
+            first_tags = kept.tags
+            if reader.is_pipe:
+                kept, time_problem = self._metadata_for(reader, source, target)
             if kept.tags != first_tags and is_stream:
                 kept.leave_out("the metadata that follows the audio in a pipe")
             elif kept.tags != first_tags:
@@ -82,14 +89,22 @@ class Encoding(Conversion):
         kept.update(Metadata({}, reader.left_out if self.copy_tags else []))
         report.input_bytes, report.output_bytes = reader.input_bytes, written
         report.warnings, report.left_out = reader.warnings + report.warnings, kept.left_out
+        report.warnings += [time_problem] if time_problem else []
         report.damaged = reader.is_degraded or reader.is_partial
         return report
 
-    def _metadata_for(self, reader: AudioReader) -> Metadata:
+    def _metadata_for(
+        self, reader: AudioReader, source: PathOrDash, target: PathOrDash
+    ) -> tuple[Metadata, str]:
+        """Return it, and what is wrong with the start time."""
         copied = {
             name: value for name, value in reader.tags.items() if self.copy_tags or name == CHANNEL_MASK
         }
-        return fitted({name: value for name, value in (copied | dict(self.tags)).items() if value}, self.tags)
+        tags, problem = copied | dict(self.tags), ""
+        if self.copy_tags and self.tags.get(START_TAG) != "":
+            start, problem = start_tag(self.dating, source, target, tags, reader.sample_rate, self.raw)
+            tags |= start
+        return fitted({name: value for name, value in tags.items() if value}, self.tags), problem
 
 
 def fitted(
