@@ -33,13 +33,16 @@ def add_settings(parser: argparse.ArgumentParser, command: str, positional: str 
             elif not option.secret:
                 if field.default not in (None, (), dataclasses.MISSING):
                     help += f" (default: {field.default})"
-                action = "append" if option.kind in (dict, tuple) else "store"
+                action = "append" if option.kind in (dict, tuple) or field.name == "model" else "store"
                 place.add_argument(flag, action=action, metavar=option.metavar, help=help)
 
 
 def read_settings(command: str, args: argparse.Namespace, positional: str = "") -> Values:
     """Return what the flags, the variables, the file and its preset give; `pick` adds the defaults."""
-    values = gather(command, vars(args), os.environ)
+    *other_models, model = getattr(args, "model", None) or [None]  # the last encodes, and all decode
+    values = gather(command, vars(args) | {"model": model}, os.environ)
+    if other_models:
+        values["other_models"] = tuple(other_models)
     if positional and positional not in values:
         raise InputError(f"{positional.upper()} is missing; see `melwire {command} --help`")
     return values
@@ -48,4 +51,6 @@ def read_settings(command: str, args: argparse.Namespace, positional: str = "") 
 def chosen_model(values: Values, *, strict: bool = False) -> ModelChoice:
     """Unless `strict`, the model is a preference: a stream of a bundled model is decoded by that one."""
     settings = pick(ModelSettings, values)
-    return ModelChoice(settings.model, settings.device.upper(), settings.precision, strict)
+    return ModelChoice(
+        settings.model, settings.device.upper(), settings.precision, strict, values.get("other_models", ())
+    )

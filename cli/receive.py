@@ -16,6 +16,7 @@ from ..models import ModelChoice
 from ..stream import Block, CardSink, FileSink, Mixer, Pipeline, Queue, Receiver
 from ..stream.tasks import cancel, race
 from ..stream.wire.topics import check_node_name
+from ..stream.wire.tracking import Counters
 from .flags import add_settings, chosen_model, read_settings
 from .live_options import card_name, run_until_stopped
 from .progress import EXIT_DAMAGED
@@ -100,7 +101,17 @@ async def _run(pipeline: Pipeline, receiver: Receiver, unread: Queue[Block], dra
 def listening_model(values: Values) -> ModelChoice:
     model = chosen_model(values)
     model.load()  # so that a bad choice fails now, not at the first packet
+    model.load_others()
     return model
+
+
+def _missing(counters: Counters) -> dict[str, float]:
+    causes = {
+        "were lost on the way": counters.lost_s,
+        "arrived, but were read too slowly": counters.unread_s,
+        "arrived, but need a model pack that was not given with --model": counters.wrong_model_s,
+    }
+    return {cause: missing_s for cause, missing_s in causes.items() if missing_s}
 
 
 def report(receiver: Receiver, sink: CardSink | FileSink, unread_blocks: int = 0) -> bool:
@@ -108,7 +119,7 @@ def report(receiver: Receiver, sink: CardSink | FileSink, unread_blocks: int = 0
     lines = [
         f"{node}: {counters.packets} packets, {counters.gaps} gaps ({counters.gap_s:.1f} s), "
         f"{counters.duplicates} duplicates, {counters.malformed} malformed, {unread_blocks} left unread"
-        + (f"; {counters.lost_s:.2f} s were lost on the way" if counters.lost_s else "")
+        + "".join(f"; {missing_s:.2f} s {cause}" for cause, missing_s in _missing(counters).items())
         for node, counters in receiver.counters.items()
     ]
     unplayed_s = 0.0
@@ -120,6 +131,4 @@ def report(receiver: Receiver, sink: CardSink | FileSink, unread_blocks: int = 0
         )
     for line in lines:
         print(f"melwire: {line}", file=sys.stderr)
-    return not (
-        unread_blocks or unplayed_s or any(counters.lost_s for counters in receiver.counters.values())
-    )
+    return not (unread_blocks or unplayed_s or any(map(_missing, receiver.counters.values())))

@@ -56,7 +56,11 @@ SINK = Option(str, "a file, - for stdout, speaker or speaker:NAME", "OUT", names
 @dataclass(frozen=True)
 class ModelName(Settings):
     model: str | None = setting(
-        None, str, "a model pack's folder, or a bundled model's name", "M", names_file=_is_pack_folder
+        None,
+        str,
+        "a model pack's folder, or a bundled model's name; several can decode",
+        "M",
+        names_file=_is_pack_folder,
     )
 
 

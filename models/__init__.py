@@ -2,6 +2,7 @@
 
 import copyreg
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -46,16 +47,28 @@ class ModelChoice:
     device: str = "CPU"
     precision: str | None = None
     strict: bool = True  # a stream of another model is refused, though that model is bundled
+    others: tuple[AnyModel, ...] = ()  # that also decode their own streams
     # By the id that a stream asks for. Looking a model up again would add a tenth to a short clip's cost.
     _found: dict[bytes | None, CodecModel] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.model, str | os.PathLike | None) or hasattr(self.model, "model_id")):
-            raise InputError(
-                f"model is {self.model!r}; give a bundled model's name, a pack's folder or a loaded model"
-            )
+        for model in (self.model, *self.others):
+            if not (isinstance(model, str | os.PathLike | None) or hasattr(model, "model_id")):
+                raise InputError(
+                    f"model is {model!r}; give a bundled model's name, a pack's folder or a loaded model"
+                )
+
+    @classmethod
+    def for_any_stream(cls, models: AnyModel | Sequence[AnyModel]) -> Self:
+        """Decode each stream with whichever of one model or several made it, or else with a bundled one."""
+        if isinstance(models, Sequence) and not isinstance(models, str):
+            return cls(strict=False, others=tuple(models))
+        return cls(models, strict=False)
+
+    def load_others(self) -> list[CodecModel]:
+        return [replace(self, model=model, others=()).load() for model in self.others]
 
     @property
     def is_named(self) -> bool:
@@ -80,6 +93,9 @@ class ModelChoice:
     __call__ = for_stream
 
     def _find(self, info: StreamInfo) -> CodecModel:
+        for other in self.load_others():
+            if other.model_id.startswith(info.model_id):
+                return other
         if self.model is not None or os.environ.get(MODEL_VARIABLE):
             chosen = self.load()
             if self.strict and self.is_named:
@@ -97,12 +113,17 @@ class ModelChoice:
     def from_anywhere(self) -> Self:
         """Return the same choice for a worker that has another working folder and environment."""
         model = os.environ.get(MODEL_VARIABLE) or None if self.model is None else self.model
-        if isinstance(model, str | os.PathLike) and model not in _bundled() and Path(model).is_dir():
-            model = str(Path(model).absolute())
-        return replace(self, model=model, strict=self.strict and self.is_named)
+        others = tuple(map(_from_anywhere, self.others))
+        return replace(self, model=_from_anywhere(model), strict=self.strict and self.is_named, others=others)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[AnyModel, str, str | None, bool]]:
-        return type(self), (self.model, self.device, self.precision, self.strict)
+    def __reduce__(self) -> tuple[type[Self], tuple[AnyModel, str, str | None, bool, tuple[AnyModel, ...]]]:
+        return type(self), (self.model, self.device, self.precision, self.strict, self.others)
+
+
+def _from_anywhere(model: AnyModel) -> AnyModel:
+    if isinstance(model, str | os.PathLike) and model not in _bundled() and Path(model).is_dir():
+        return str(Path(model).absolute())
+    return model
 
 
 def _bundled() -> dict[str, Path]:

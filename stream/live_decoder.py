@@ -18,9 +18,9 @@ GetModel = Callable[[StreamInfo], CodecModel]
 log = logging.getLogger("melwire")
 
 
-def model_getter(model: AnyModel | GetModel) -> GetModel:
-    """A stream of another model than the one given is decoded all the same, if that model is bundled."""
-    return model if callable(model) else ModelChoice(model, strict=False)
+def model_getter(model: AnyModel | Sequence[AnyModel] | GetModel) -> GetModel:
+    """A stream of another model than those given is decoded all the same, if that model is bundled."""
+    return model if callable(model) else ModelChoice.for_any_stream(model)
 
 
 class LiveDecoder:
@@ -32,6 +32,7 @@ class LiveDecoder:
         self._timeline: Timeline | None = None
         self._centres_hz = np.empty(0, np.float32)
         self._complaint, self._is_concealing = "", False
+        self._is_after_unread = False  # what is concealed up to the next sync point is the consumer's doing
 
     def decode(self, step: Step) -> list[Block]:
         return decode_together([(self, step)])[0]
@@ -39,9 +40,10 @@ class LiveDecoder:
     def _timeline_for(self, step: Step, packet: Packet) -> Timeline | None:
         if packet is step.packets[0] and (step.restart or step.stream != self._stream):
             self._start(step)
+        self._is_after_unread |= step.after_unread and packet is step.packets[0]
         if self._timeline is None:
             self._tracker.counters.wrong_model += 1
-            self._tracker.counters.lost_s += step.info.packet_s
+            self._tracker.counters.wrong_model_s += step.info.packet_s
         return self._timeline
 
     def _add_blocks(self, step: Step, parts: Iterable[Decoded], blocks: list[Block]) -> None:
@@ -65,7 +67,10 @@ class LiveDecoder:
                 )
             )
         self._is_concealing = part is not None and part.concealed
-        if part and part.concealed:
+        self._is_after_unread &= self._is_concealing
+        if part and self._is_after_unread and not part.error:
+            self._tracker.counters.unread_s += step.info.packet_s
+        elif part and part.concealed:
             self._tracker.counters.lost_s += step.info.packet_s
             self._tracker.counters.malformed += bool(part.error)
 

@@ -88,8 +88,7 @@ class Queue(Generic[Item]):
     def _add(self, item: Item, weight: float) -> None:
         items = self._items
         while items and self._load + weight > self.capacity:
-            self._pop()
-            self.dropped += 1
+            self._drop_oldest()
         items.append((item, weight, time.monotonic()))
         self._load += weight
         if len(items) > self.peak:
@@ -102,10 +101,13 @@ class Queue(Generic[Item]):
         self._emptied.set()
         return item
 
+    def _drop_oldest(self) -> Item:
+        self.dropped += 1
+        return self._pop()
+
     def _drop_stale(self) -> None:
         now_s = time.monotonic()
         if self.max_wait_s and self._items and now_s - self._items[0][2] > self.max_wait_s:
             # Going well under the limit makes one cut, not a stutter of small ones.
             while self._items and now_s - self._items[0][2] > self.max_wait_s / 4:
-                self._pop()
-                self.dropped += 1
+                self._drop_oldest()

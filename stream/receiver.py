@@ -5,7 +5,7 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..codec.errors import BitstreamError, InputError
@@ -25,6 +25,11 @@ from .wire.tracking import Counters, Step, Tracker
 _MESSAGES_AT_ONCE = 48
 _MAX_ROUTINE_S = 8  # of one channel's audio
 _WARNING_SPACING_S = 60
+_CAUSES = {
+    "lost_s": "%s: audio is being lost on the way; %.2f s so far",
+    "unread_s": "%s: its audio arrives, but this program reads it too slowly, and %.2f s have been dropped; "
+    "do less for each block, or raise `max_delay_s=`",
+}
 
 log = logging.getLogger("melwire")
 
@@ -33,8 +38,8 @@ class Receiver:
     """Yields the blocks of one node, of several, or of all, over one connection.
 
     `output` is "audio", "frames" or "latents"; each includes those after it, and the later cost less.
-    Iteration stops when every named node's stream has ended, unless `follow` is set. Messages that the
-    consumer leaves waiting for `max_delay_s` are dropped, and come out as a gap.
+    Iteration stops when every named node's latest stream has ended, unless `follow` is set. Messages that
+    the consumer leaves waiting for `max_delay_s` are dropped, and come out as a gap. `model` may be a list.
     """
 
     def __init__(
@@ -43,7 +48,7 @@ class Receiver:
         broker: BrokerChoice = None,
         *,
         output: Output = "audio",
-        model: AnyModel | GetModel = None,
+        model: AnyModel | Sequence[AnyModel] | GetModel = None,
         follow: bool = False,
         max_delay_s: float | None = 10,
     ) -> None:
@@ -55,10 +60,13 @@ class Receiver:
         self._nodes = list(dict.fromkeys(map(check_node_name, names))) if nodes is not None else []
         self._output, self._follow = output, follow or not self._nodes
         self._get_model = model_getter(model)
-        self.inbox = Inbox(max_delay_s)
+        self.inbox = Inbox(max_delay_s, self._track_unread)
         self._link = Link(broker, self.inbox.deliver)
         self._heard: dict[str, tuple[Tracker, LiveDecoder]] = {}
-        self._warnings: dict[str, tuple[float, float]] = {}  # the loss that was last reported, and when
+        self._warnings: dict[
+            tuple[str, str], tuple[float, float]
+        ] = {}  # by node and cause: how much, and when
+        self._changed: set[str] = set()  # the nodes that were heard of since the last batch
         self._unended: dict[str, Block] = {}  # each node's latest block, unless that was its stream's last
         self._sync_requests: Queue[str] = Queue(MAX_NODES, "drop_oldest")
         self.listening = asyncio.Event()  # set once subscribed: a stream that starts later is heard whole
@@ -75,14 +83,17 @@ class Receiver:
                 while not self._is_over() and (messages := await self.inbox.take(_MESSAGES_AT_ONCE)):
                     jobs = self._track(messages)
                     decoded = await worker.compute(decode_together, jobs, is_routine=_is_routine(jobs))
-                    self._react_to_loss({message.node for message in messages})
+                    changed, self._changed = self._changed, set()
+                    self._react_to_loss(changed)
                     for block in self._with_endings(jobs, decoded):
                         yield block
-                    for node in {message.node for message in messages} & self._unended.keys():
-                        if self._has_ended(node):  # by its status, and its last packet is lost
-                            yield _ending_after(self._unended.pop(node))
+                    for block in self._missing_endings(changed):
+                        yield block
                     if self.inbox:
                         await asyncio.sleep(0)  # or the connection would starve
+            self._react_to_loss(self._changed)
+            for block in self._missing_endings(set(self._unended)):
+                yield block
             if link.done():
                 link.result()
         finally:
@@ -105,17 +116,23 @@ class Receiver:
             else:
                 yield replace(last, is_last=True)
 
+    def _missing_endings(self, nodes: set[str]) -> list[Block]:
+        """End the streams whose last packet was lost or dropped."""
+        ended = filter(self._has_ended, nodes & self._unended.keys())
+        return [_ending_after(self._unended.pop(node)) for node in ended]
+
     def _react_to_loss(self, nodes: set[str]) -> None:
         now_s = time.monotonic()
         for node in self._heard.keys() & nodes:
             tracker = self._heard[node][0]
             if tracker.should_ask_for_sync(now_s):
                 self._sync_requests.offer(node)
-            if lost_s := tracker.counters.lost_s:
-                said_lost_s, said_s = self._warnings.get(node, (0, -math.inf))
-                if lost_s > said_lost_s and now_s - said_s > _WARNING_SPACING_S:
-                    log.warning("%s: audio is being lost on the way; %.2f s so far", node, lost_s)
-                    self._warnings[node] = lost_s, now_s
+            for cause, message in _CAUSES.items():
+                if missing_s := getattr(tracker.counters, cause):
+                    said_missing_s, said_s = self._warnings.get((node, cause), (0, -math.inf))
+                    if missing_s > said_missing_s and now_s - said_s > _WARNING_SPACING_S:
+                        log.warning(message, node, missing_s)
+                        self._warnings[node, cause] = missing_s, now_s
 
     def _has_ended(self, node: str) -> bool:
         return node in self._heard and self._heard[node][0].ended
@@ -134,23 +151,35 @@ class Receiver:
 
     def _track(self, messages: list[NodeMessage]) -> list[tuple[LiveDecoder, Step]]:
         jobs, now_s = [], time.monotonic()
-        for node, leaf, payload, retained in messages:
-            if node not in self._heard:
-                if len(self._heard) >= MAX_NODES:
-                    continue
-                tracker = Tracker()
-                self._heard[node] = tracker, LiveDecoder(node, tracker, self._get_model, self._output)
-            tracker, decoder = self._heard[node]
-            if tracker.ended and not self._follow:
-                continue
-            if leaf == "status" and payload:
-                try:
-                    tracker.on_status(unpack_status(payload), retained)
-                except BitstreamError:
-                    tracker.counters.malformed += 1
-            elif leaf == "audio" and not retained and (step := tracker.on_audio(payload, now_s)):
-                jobs.append((decoder, step))
+        for message in messages:
+            if (heard := self._admit(message)) and (step := heard[0].on_audio(message.payload, now_s)):
+                jobs.append((heard[1], step))
         return jobs
+
+    def _track_unread(self, message: NodeMessage) -> None:
+        if heard := self._admit(message):
+            heard[0].on_unread_audio(message.payload, time.monotonic())
+        if self._has_ended(message.node) and self._is_over():
+            self.inbox.close()  # no further message would wake the iteration
+
+    def _admit(self, message: NodeMessage) -> tuple[Tracker, LiveDecoder] | None:
+        """Take in a status. For live audio, return what handles its node."""
+        node, leaf, payload, retained = message
+        if node not in self._heard:
+            if len(self._heard) >= MAX_NODES:
+                return None
+            tracker = Tracker()
+            self._heard[node] = tracker, LiveDecoder(node, tracker, self._get_model, self._output)
+        tracker = self._heard[node][0]
+        if tracker.ended and self._is_over():
+            return None
+        self._changed.add(node)
+        if leaf == "status" and payload:
+            try:
+                tracker.on_status(unpack_status(payload), retained)
+            except BitstreamError:
+                tracker.counters.malformed += 1
+        return self._heard[node] if leaf == "audio" and not retained else None
 
 
 def _ending_after(block: Block) -> Block:

@@ -1,5 +1,6 @@
 """The queue between a broker and whoever reads nodes' messages."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..queues import Queue
@@ -22,9 +23,12 @@ class NodeMessage(NamedTuple):
 class Inbox(Queue[NodeMessage]):
     """Drops the oldest, since a broker cannot be made to wait."""
 
-    def __init__(self, max_wait_s: float | None = None) -> None:
+    def __init__(
+        self, max_wait_s: float | None = None, on_drop: Callable[[NodeMessage], None] = lambda _: None
+    ) -> None:
         super().__init__(_CAPACITY_BYTES, "drop_oldest", max_wait_s=max_wait_s, weigh=_weigh)
         self.strays = 0  # messages under a name that no node can have
+        self._on_drop = on_drop
 
     def deliver(self, message: Message) -> None:
         if address := split_topic(message.topic):
@@ -32,6 +36,10 @@ class Inbox(Queue[NodeMessage]):
             self.offer(NodeMessage(*address, message.payload[: MAX_MESSAGE_BYTES + 1], message.retained))
         else:
             self.strays += 1
+
+    def _drop_oldest(self) -> NodeMessage:
+        self._on_drop(message := super()._drop_oldest())
+        return message
 
 
 def _weigh(message: NodeMessage) -> float:

@@ -19,7 +19,9 @@ class Counters:
     duplicates: int = 0
     gaps: int = 0
     gap_s: float = 0
-    lost_s: float = 0  # that the node coded, but that did not arrive or could not be decoded
+    lost_s: float = 0  # that the node coded, but that did not arrive whole
+    unread_s: float = 0  # that arrived, and was dropped because the consumer was too slow
+    wrong_model_s: float = 0  # that arrived, and whose model is not at hand
     malformed: int = 0  # including messages that are too large
     wrong_model: int = 0
     rival: int = 0  # messages from a second sender with this node's name
@@ -34,6 +36,7 @@ class Step(NamedTuple):
     origin_s: float  # Unix time of the stream's first sample
     restart: bool  # nothing before these belongs to the same timeline
     follows: bool  # directly on the step before
+    after_unread: bool = False  # the steps just before it were dropped unread
 
 
 class Tracker:
@@ -46,6 +49,7 @@ class Tracker:
         self._next_index, self._doubted_end = 0, -1
         self._origin_s = self._heard_s = 0.0
         self._gone = False
+        self._unread: Step | None = None  # the first of those dropped since the last that was passed on
         self._needs_sync, self._asked_s = False, -SYNC_REQUEST_SPACING_S
 
     def on_status(self, status: Status, retained: bool) -> None:
@@ -60,6 +64,22 @@ class Tracker:
             self.ended = True
 
     def on_audio(self, payload: bytes, now_s: float) -> Step | None:
+        step = self._step_for(payload, now_s)
+        if step and (unread := self._unread):
+            restart, self._unread = step.restart or unread.restart, None
+            return step._replace(restart=restart, follows=False, after_unread=True)
+        return step
+
+    def on_unread_audio(self, payload: bytes, now_s: float) -> None:
+        """Count a message that came but will not be decoded, so that the network is not blamed for it."""
+        if step := self._step_for(payload, now_s):
+            unread_s = len(step.packets) * step.info.packet_s
+            self.counters.gaps += not self._unread and (step.follows or step.restart)
+            self.counters.gap_s += unread_s
+            self.counters.unread_s += unread_s
+            self._unread = step if step.restart else self._unread or step
+
+    def _step_for(self, payload: bytes, now_s: float) -> Step | None:
         try:
             return self._accept(unpack_bundle(payload), now_s)
         except BitstreamError:

@@ -70,9 +70,9 @@ async def bystander(broker, *filters):
         yield connection
 
 
-def encoded(audio, **settings):
+def encoded(audio, model=None, **settings):
     """Return the bundles, of one packet each, that a node would make of `audio`."""
-    encoder = load_model().packet_encoder(RATE, 1, EncoderSettings(**{"packet_ms": 100, **settings}))
+    encoder = load_model(model).packet_encoder(RATE, 1, EncoderSettings(**{"packet_ms": 100, **settings}))
     info, packets = encoder.info, encoder.push(audio) + encoder.flush()
     return [
         Bundle(STREAM, (one,), info=info, captured_ms=1000 * EPOCH_S + one.index * info.packet_ms)

@@ -2,12 +2,16 @@
 
 import asyncio
 import itertools
+import json
+import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
 
+from melwire.models import find_pack
 from melwire.stream import Receiver
 from melwire.stream.transport.base import Message
 from melwire.stream.wire.bundles import join, pack_bundle
@@ -81,10 +85,67 @@ async def test_nodes_that_are_decoded_together_come_out_as_each_does_alone(local
         alone, own_counters = await hear([name])
         assert contents(one for one in together if one.node == name) == contents(alone)
         assert counters[name] == own_counters[name]
-    assert [name for name in nodes if counters[name].lost_s] == ["holed", "damaged", "foreign"]
+    assert [name for name in nodes if counters[name].lost_s] == ["holed", "damaged"]
+    assert [name for name in nodes if counters[name].wrong_model_s] == ["foreign"]
     if output == "audio":
         heard = np.concatenate([block.audio for block in together if block.node == "whole"])
         assert np.array_equal(heard, decoded(bundles))
+
+
+def deliver(receiver, node, bundles):
+    for bundle in bundles:
+        receiver.inbox.deliver(Message(f"melwire/{node}/audio", pack_bundle(bundle)))
+
+
+async def test_a_node_that_restarts_is_heard_again_while_another_goes_on(local, bundles):
+    receiver, again = Receiver(["a", "b"], local), [replace(one, stream="ab" * 6) for one in bundles]
+    deliver(receiver, "b", bundles[:5])
+    deliver(receiver, "a", bundles + again[:5])
+    deliver(receiver, "b", bundles[5:])
+    deliver(receiver, "a", again[5:] + bundles)
+    heard = [block.audio for block in await collect(receiver) if block.node == "a"]
+    assert np.array_equal(np.concatenate(heard), np.concatenate([decoded(bundles)] * 2))
+
+
+@pytest.mark.parametrize(
+    ("dropped", "unread_s"), [(range(12, 16), 0.8), (range(4), 1), (range(25, 31), 0.6)], ids=str
+)
+async def test_a_slow_consumer_is_not_taken_for_a_bad_network(
+    local, bundles, caplog, monkeypatch, dropped, unread_s
+):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("melwire.stream.queues.time", clock)
+
+    def stall():
+        deliver(receiver, "n", bundles[dropped.start : dropped.stop])
+        clock.monotonic = lambda: 60
+        deliver(receiver, "n", bundles[dropped.stop :])
+
+    receiver, blocks = Receiver("n", local), []
+    deliver(receiver, "n", bundles[: dropped.start]) if dropped.start else stall()
+    async for block in receiver:
+        blocks.append(block)
+        if len(blocks) == dropped.start:
+            stall()
+    counters = receiver.counters["n"]
+    assert (counters.lost_s, counters.unread_s, counters.gaps) == (0, pytest.approx(unread_s), 1)
+    assert ("too slowly" in caplog.text, "on the way" in caplog.text) == (True, False)
+    assert [block.is_last for block in blocks] == [False] * (len(blocks) - 1) + [True]
+
+
+async def test_each_node_is_decoded_by_its_own_pack_and_a_missing_one_is_named(local, caplog, tmp_path):
+    packs = [shutil.copytree(find_pack("melwire-1"), tmp_path / name) for name in "ab"]
+    for pack in packs:  # any new field gives a pack an id of its own
+        manifest = json.loads((pack / "manifest.json").read_text())
+        (pack / "manifest.json").write_text(json.dumps(manifest | {"owner": pack.name}))
+    streams = {"a": encoded(voice(0.5), packs[0]), "b": encoded(voice(0.5), packs[1]), "c": made_up(range(6))}
+    receiver = Receiver(list(streams), local, model=packs, follow=True)
+    for name, stream in streams.items():
+        deliver(receiver, name, stream)
+    receiver.inbox.close()
+    assert {block.node for block in await collect(receiver) if block.audio.any()} == {"a", "b"}
+    assert (receiver.counters["c"].lost_s, receiver.counters["c"].wrong_model_s) == (0, pytest.approx(0.6))
+    assert ("cannot decode c" in caplog.text, "on the way" in caplog.text) == (True, False)
 
 
 def test_receive_keeps_the_timeline_of_a_stream_with_a_hole_and_exits_3(
