@@ -102,7 +102,8 @@ def for_export(
     """
     new = with_start_time(tags, when, sample_rate) if with_guano else dict(tags)
     if chunk := chunks.from_tag(_GUANO_TAG, new.get(_GUANO_TAG, "")):
-        fields = {"Length": str(round(samples / sample_rate, 6)), "Samplerate": str(sample_rate)}
+        real_hz = round(sample_rate * recorders.slowdown(new))  # 0.2 archived bats as they were slowed down
+        fields = {"Length": str(round(samples / real_hz, 6)), "Samplerate": str(real_hz)}
         stated = start_time.stated_start({_GUANO_TAG: new[_GUANO_TAG]})
         fields["Timestamp"] = when.astimezone((stated and stated.tzinfo) or when.tzinfo).isoformat()
         new[_GUANO_TAG] = replace(chunk, body=_with_guano_fields(chunk.body, fields)).as_value()

@@ -23,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _recorder_facts(tags: dict[str, str], name: str, sample_rate: int) -> dict[str, Any]:
     start, position = start_time.stated_start(tags, name, sample_rate), recorders.position(tags)
+    problem = start and start_time.why_implausible(start, is_given=bool(start_time.given_start(tags)))
     samples = recorders.time_reference(tags)
     text, kept = chunks.split(tags)
     return {
         "tags": text,
         "start_time": start and start.isoformat(),
+        "start_time_problem": problem or None,
         "time_reference_s": None if samples is None else samples / sample_rate,
         "position": position and {"latitude": position[0], "longitude": position[1]},
         "guano": recorders.guano_fields(tags),
@@ -39,6 +41,7 @@ def _recorder_lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
     place, reference_s = facts["position"], facts["time_reference_s"]
     lines = [
         ("start time", facts["start_time"]),
+        ("  in doubt", facts["start_time_problem"] and f"it {facts['start_time_problem']}"),
         ("time reference", reference_s is not None and f"{clock(reference_s)} after midnight"),
         ("position", place and f"latitude {place['latitude']}, longitude {place['longitude']}"),
         ("WAV chunks", ", ".join(f"{chunk['id']} ({size(chunk['bytes'])})" for chunk in facts["chunks"])),

@@ -13,6 +13,8 @@ from ..audio.start_time import given_start, stated_start, why_implausible
 from ..config.time_syntax import offset_at, parse_zone, readings_s
 from .repeated_hour import Neighbour, series_of, settle
 
+GIVE_BY_TAG = "the tag start_time"
+
 _DAY_S = 86_400
 
 
@@ -32,6 +34,7 @@ class FileTime:
 
     start_s: float | None  # Unix time
     problem: str = ""
+    other_s: float | None = None  # the later time that it may be, in a repeated hour
 
 
 @dataclass(frozen=True)
@@ -110,4 +113,5 @@ class Dating:
             f"{its_time} came twice in {place}, where the clocks went back then, and the files around it "
             f"do not tell which it is; put {before.replace(':', '')} (the first) or {after.replace(':', '')} "
             f"after the time in its name, or if the recorder's clock never changes, give `timezone={before}`",
+            found_s[1],
         )

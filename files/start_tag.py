@@ -11,11 +11,9 @@ from ..audio.start_time import START_TAG, stated_start, why_implausible
 from ..codec.errors import MelwireError
 from ..config.time_syntax import readings_s
 from ..storage.paths import PathOrDash
-from .dating import Dating, FileTime
+from .dating import GIVE_BY_TAG, Dating, FileTime
 from .recognising import open_input
 from .repeated_hour import series_of
-
-GIVE_BY_TAG = "`tag=start_time=TIME`"
 
 
 def start_tag(

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from ...audio.start_time import start_time
+from ...audio import recorders
 from ...codec.container import layout, parts
 from ...codec.container.reader import Event, FileReader, Header, Interval
 from ...codec.errors import BitstreamError, InputError
 from ...codec.packets import Packet, StreamInfo
+from ...files.dating import Dating, StatedTime
 from .names import SegmentName
 
 _CHUNK_BYTES = 4096
@@ -30,6 +31,13 @@ class Recording:
     end: int
     end_sample: int
     has_ending: bool = True
+    slowdown: float = 1.0  # of a time-expanded bat recording in a tree
+    stated: StatedTime | None = None  # what a file in a tree says of its time
+
+    @property
+    def clock_hz(self) -> int:
+        """How many of its samples pass in a second of real time."""
+        return round(self.info.sample_rate * self.slowdown)
 
     @property
     def has_header(self) -> bool:
@@ -42,11 +50,11 @@ class Recording:
 
     @property
     def start_s(self) -> float:
-        return self.origin_s + self.start_sample / self.info.sample_rate
+        return self.origin_s + self.start_sample / self.clock_hz
 
     @property
     def end_s(self) -> float:
-        return self.origin_s + self.end_sample / self.info.sample_rate
+        return self.origin_s + self.end_sample / self.clock_hz
 
     def read_tags(self) -> dict[str, str] | None:
         """Return None if its header is damaged now."""
@@ -80,18 +88,23 @@ def describe_segment(path: Path, name: SegmentName) -> Recording:
         return _describe(file, path, name.stream, info, origin_s, name.start)
 
 
-def describe_file(path: Path, stream: str, zone: tzinfo | None) -> Recording:
+def describe_file(path: Path, stream: str, dating: Dating) -> Recording:
     """As `describe_segment`, for any other file. Raise InputError if it has no time."""
     with path.open("rb", buffering=0) as file:
         info, tags = _read_header(file)
-        if (when := start_time(tags, path.name, zone, sample_rate=info.sample_rate)) is None:
-            raise InputError("neither its tags nor its name give a recording time")
-        start = 0
+        stated = dating.read(path, tags, info.sample_rate)
+        if (start_s := dating.date([stated])[0].start_s) is None:
+            raise InputError(
+                "neither its tags nor its name give a recording time; name it like 20240528_100000.mlw, "
+                "or give `name_pattern=`"
+            )
+        start, slowdown = 0, recorders.slowdown(tags)
         if "start_sample" in tags:  # a segment under another name
             heard = (one for one in _events(file, 0) if isinstance(one, Interval) and not one.pre_roll)
-            start = next((one.packets[0].index for one in heard), 0)
-        origin_s = when.timestamp() - info.start_sample(start) / info.sample_rate
-        return _describe(file, path, stream, info, origin_s, start)
+            start, slowdown = next((one.packets[0].index for one in heard), 0), 1.0
+        origin_s = start_s - info.start_sample(start) / info.sample_rate
+        found = replace(_describe(file, path, stream, info, origin_s, start), slowdown=slowdown)
+        return replace(found, stated=replace(stated, duration_s=found.end_s - found.start_s))
 
 
 def _describe(

@@ -11,10 +11,12 @@ from typing import get_args
 
 import numpy as np
 
+from ....audio.name_times import NamePattern
 from ....codec.errors import InputError
 from ....codec.packets import Output
 from ....codec.types import Floats
 from ....config.time_syntax import parse_zone
+from ....files.dating import Dating
 from ....models import AnyModel, ModelChoice
 from ...blocks import Block
 from ..recordings import Recording
@@ -57,7 +59,8 @@ class Archive:
 
     It never writes, notices changes by itself, and can be shared by threads. A time is given as Unix
     seconds, a `datetime`, or text such as "2026-03-01T14:30Z" or "now-10m", and is returned as Unix seconds.
-    One that states no zone, here or in a file, is in `timezone`, or else in local time.
+    One that states no zone, here or in a file, is in `timezone`, or else in local time. `name_pattern`
+    says where the names in a tree have their time, in strftime's fields.
     """
 
     def __init__(
@@ -66,6 +69,7 @@ class Archive:
         *,
         model: AnyModel | GetModel | Sequence[AnyModel | GetModel] = None,
         timezone: tzinfo | str | None = None,
+        name_pattern: str | None = None,
     ) -> None:
         self.folder = Path(folder)
         if not self.folder.is_dir():
@@ -75,7 +79,9 @@ class Archive:
             one if callable(one) else ModelChoice(one, strict=False) for one in models or [None]
         )
         self._zone = parse_zone(timezone) if isinstance(timezone, str) else timezone
-        self._catalog = Catalog(self.folder, self._zone)
+        self._catalog = Catalog(
+            self.folder, Dating(self._zone, NamePattern(name_pattern) if name_pattern else None)
+        )
 
     def nodes(self) -> list[str]:
         return list(self._catalog.nodes())

@@ -8,11 +8,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from pathlib import Path
 
-from ....audio.start_time import start_time
 from ....codec.errors import BitstreamError, InputError, MelwireError
+from ....files.dating import GIVE_BY_TAG, Dating
 from ...wire.ranges import Ranges
 from ..gap_list import read_gaps
 from ..index import read_index
@@ -57,7 +57,7 @@ class _Tree:
     """A folder of files made by `encode`. Each is a stream, named by its path."""
 
     root: Path
-    zone: tzinfo | None
+    dating: Dating
 
 
 class _Folder:
@@ -134,6 +134,8 @@ class _Folder:
                 self._watched[name] = -1, -1  # so that it is tried again
             elif found:
                 known[name] = state, found
+        if tree:
+            _date_together(contents, tree.dating)
         newest_ns = max((state[1] for state, _ in known.values()), default=0)
         for name, (state, _) in known.items():
             if state[1] > newest_ns - _MAY_GROW_S * 10**9:
@@ -167,12 +169,12 @@ class _Folder:
         try:
             if segment:
                 return describe_segment(path, segment)
-            return describe_file(path, path.relative_to(tree.root).as_posix(), tree.zone) if tree else None
+            return describe_file(path, path.relative_to(tree.root).as_posix(), tree.dating) if tree else None
         except FileNotFoundError:  # a cap has just deleted it
             return None
         except (OSError, MelwireError) as error:
-            when = start_time({}, name, tree.zone) if tree else None
-            start_s = segment.stamp_ms / 1000 if segment else when.timestamp() if when else None
+            start_s = tree.dating.date([tree.dating.read(path, {}, 1)])[0].start_s if tree else None
+            start_s = segment.stamp_ms / 1000 if segment else start_s
             if isinstance(error, OSError):
                 return Unreadable(path, str(error.strerror), start_s, may_pass=True)
             reason = "it has no valid header or interval" if isinstance(error, BitstreamError) else str(error)
@@ -183,8 +185,8 @@ Homes = list[tuple[_Folder, bool]]  # a node's folders, and whether a recorder w
 
 
 class Catalog:
-    def __init__(self, root: Path, zone: tzinfo | None) -> None:
-        self._root, self._tree = _Folder(root), _Tree(root, zone)
+    def __init__(self, root: Path, dating: Dating) -> None:
+        self._root, self._tree = _Folder(root), _Tree(root, dating)
         self._root_name = root.resolve().name
         self._lock = threading.Lock()
         self._reported: set[Path] = set()
@@ -248,6 +250,17 @@ class Catalog:
             yield "/".join(place[: next(dated, None)]) or self._root_name, folder, False
         for name, inner in folder.folders.items():
             yield from self._walk(inner, (*place, name), seen)
+
+
+def _date_together(contents: NodeRecordings, dating: Dating) -> None:
+    """Settle a tree's repeated hour. A file whose time stays in doubt is placed by a guess, and reported."""
+    stated = {at: one.stated for at, one in enumerate(contents.recordings) if one.stated}
+    for at, found in zip(stated, dating.date(list(stated.values()), GIVE_BY_TAG), strict=True):
+        one = contents.recordings[at]
+        if found.start_s is not None and (shift_s := round(found.start_s - one.start_s)):
+            contents.recordings[at] = replace(one, origin_s=one.origin_s + shift_s)
+        for start_s in {found.start_s, found.other_s or found.start_s} if found.problem else ():
+            contents.unreadable.append(Unreadable(one.path, found.problem, start_s))
 
 
 def _as_heard(contents: NodeRecordings, sources: NodeSources) -> NodeRecordings:

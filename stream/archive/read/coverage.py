@@ -25,7 +25,7 @@ def coverage_us(folders: Iterable[NodeRecordings]) -> Ranges:
     ends_s: dict[tuple[str, int], float] = {}
     for contents in folders:
         for one in contents.recordings:
-            origin_s, rate = one.origin_s, one.info.sample_rate
+            origin_s, rate = one.origin_s, one.clock_hz
             for start, end in present_samples(one, contents):
                 start_s = starts_s[one.stream, start] = origin_s + start / rate
                 end_s = ends_s[one.stream, end] = origin_s + end / rate

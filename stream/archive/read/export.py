@@ -1,6 +1,6 @@
 """Writes a span of an archive as audio, frames or a picture."""
 
-from ....audio.retiming import with_start_time
+from ....audio.retiming import for_export
 from ....audio.writing import AUDIO_FORMATS, create_audio, format_of
 from ....codec.errors import InputError
 from ....files.decode_file import FORMATS, Draw, write_npy
@@ -35,12 +35,11 @@ def export(cut: Selection, out: PathOrDash, *, force: bool = False, draw: Draw |
 
 
 def _write_audio(cut: Selection, out: PathOrDash, file_format: str, force: bool) -> list[str]:
-    tags = cut.tags
-    if file_format == "wav":  # which gains GUANO, where programs for wildlife look for the time
-        tags = with_start_time(tags, as_datetime(cut.start_s), cut.sample_rate)
-    with create_audio(
-        out, cut.sample_rate, cut.channels, file_format=file_format, tags=tags, force=force
-    ) as writer:
+    # A WAV file gains GUANO, where programs for wildlife look for the time.
+    tags, rate = for_export(
+        cut.tags, as_datetime(cut.start_s), cut.sample_rate, cut.samples, with_guano=file_format == "wav"
+    )
+    with create_audio(out, rate, cut.channels, file_format=file_format, tags=tags, force=force) as writer:
         for audio in cut.audio():
             writer.write(audio)
     left_out = [f".{file_format} cannot hold {', '.join(writer.left_out)}"] if writer.left_out else []

@@ -98,7 +98,7 @@ class Follower:
             given.add(*samples)
         for path, reason, (start, end) in track.findings.damage:
             if given.holes(start, end):
-                log.warning("%s lacks %.2f s: %s", path, (end - start) / track.info.sample_rate, reason)
+                log.warning("%s lacks %.2f s: %s", path, (end - start) / track.clock_hz, reason)
 
 
 def _in_order(streams: list[tuple[float, Iterator[Block]]]) -> Iterator[Block]:

@@ -88,7 +88,7 @@ class Selection:
         self._latest_start_s = max((one.start_s for one, _ in near if one.start_s <= self.start_s), default=0)
         self._plan([pair for pair in near if self._is_near(pair[0])])
         infos = [track.info for _, _, track in self._parts]
-        self.sample_rate = max((info.sample_rate for info in infos), default=0)
+        self.sample_rate = max((track.clock_hz for _, _, track in self._parts), default=0)
         self.channels = max((info.channels for info in infos), default=0)
         self.samples = round(span.duration_s * self.sample_rate)
 
@@ -107,19 +107,20 @@ class Selection:
         sample = track.sample_at(start_us / 1e6)
         tags = next((one.read_tags() for one in track.recordings if one.end_sample > sample), None) or {}
         tags = {name: value for name, value in tags.items() if name not in _SEGMENT_TAGS}
-        rate = track.info.sample_rate  # what a field recorder wrote tells of the stream's first sample
+        if track.slowdown > 1:
+            tags = retiming.in_real_time(tags, track.info.sample_rate)[0]
+        rate = track.clock_hz  # what a field recorder wrote tells of the stream's first sample
         tags = retiming.retimed(tags, retiming.Cut(rate, rate, self.start_s - track.origin_s)).tags
         return tags | {"node": self.node, "captured": iso_time(1000 * self.start_s)}
 
     @property
     def frame_s(self) -> float:
-        info = self._decodable_parts()[0][0].info
-        return info.frame_samples / info.sample_rate
+        return self._decodable_parts()[0][0].frame_s
 
     @property
     def band_centres_hz(self) -> Floats:
-        info = self._decodable_parts()[0][0].info
-        return self._get_model(info).band_centres_hz * info.speed
+        track = self._decodable_parts()[0][0]
+        return track.band_centres_hz(self._get_model(track.info))
 
     @property
     def gaps(self) -> list[Span]:
@@ -254,9 +255,9 @@ class Selection:
         wanted_hz, frame_s = self.band_centres_hz, self.frame_s
         for track, start, end in self._decodable_parts():
             info, model = track.info, self._get_model(track.info)
-            centres_hz = model.band_centres_hz * info.speed
+            centres_hz = track.band_centres_hz(model)
             bands = np.searchsorted((centres_hz[1:] + centres_hz[:-1]) / 2, wanted_hz)
-            step = info.frame_samples / info.sample_rate / frame_s
+            step = track.frame_s / frame_s
             origin = round((track.origin_s - self.start_s) / frame_s)
             for number, decoded in track.decode(model, "frames", max(0, start - info.frame_samples), end):
                 frames = decoded.frames[:, :, bands]

@@ -11,6 +11,7 @@ from ....codec.container.layout import max_interval_packets
 from ....codec.errors import BitstreamError
 from ....codec.packets import CodecModel, Decoded, Output, Packet, StreamInfo
 from ....codec.timeline import HISTORY_FRAMES, Timeline
+from ....codec.types import Floats
 from ...blocks import Block
 from ...wire.ranges import Ranges, Span
 from ..recordings import Recording
@@ -40,6 +41,7 @@ class Track:
         self._rows_at_once = share * _ROWS_AT_ONCE
         self.node, self.stream, self.origin_s = node, first.stream, first.origin_s
         self.info: StreamInfo = first.info
+        self.slowdown, self.clock_hz = first.slowdown, first.clock_hz
         self.recordings = [first]
         self.findings = Findings()
         self._last_index: int | None = None  # of the packet that ends the stream, once it is read to its end
@@ -58,20 +60,27 @@ class Track:
             self.info = recording.info
         return True
 
+    @property
+    def frame_s(self) -> float:
+        return self.info.frame_samples / self.clock_hz
+
+    def band_centres_hz(self, model: CodecModel) -> Floats:
+        return model.band_centres_hz * (self.info.speed * self.slowdown)
+
     def time_s(self, sample: int) -> float:
-        return self.origin_s + sample / self.info.sample_rate
+        return self.origin_s + sample / self.clock_hz
 
     def sample_at(self, unix_s: float) -> int:
-        return round((unix_s - self.origin_s) * self.info.sample_rate)
+        return round((unix_s - self.origin_s) * self.clock_hz)
 
     def blocks(
         self, model: CodecModel, output: Output, start: int, end: int, *, with_frames: bool = True
     ) -> Iterator[Block]:
-        centres_hz = model.band_centres_hz * self.info.speed
+        centres_hz = self.band_centres_hz(model)
         for first_frame, decoded in self.decode(model, output, start, end, with_frames=with_frames):
             yield Block(
                 decoded.audio,
-                self.info.sample_rate,
+                self.clock_hz,
                 decoded.start_sample,
                 self.time_s(decoded.start_sample),
                 self.node,
