@@ -19,7 +19,7 @@ ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?")
 _ZONE = re.compile(r" ?(?:Z|\(UTC\)|(?:\(UTC)?([-+])(\d\d?)(?::?(\d\d))?\)?)")
 _SAME_CLOCK = timedelta(seconds=2)
 _SAME_ZONE = timedelta(minutes=5)  # two fields this close were read off one clock
-_MAX_AHEAD = timedelta(days=2)  # of this machine's clock, whatever the zones
+_MAX_AHEAD = timedelta(days=31)  # of this machine's clock, which stands still on a board that is switched off
 _FIRST_PLAUSIBLE_YEAR = 1990  # an unset clock starts from 1970 or 1980, or else from 2000
 
 

@@ -17,6 +17,7 @@ _CLOCK = r"\d\d?:\d\d(?::\d\d)?"
 # An offset needs its unit, so that sunset-23:00 is a window.
 _SUN_EDGE = rf"(dawn|sunrise|noon|sunset|dusk)(?: ?([-+]) ?((?:{_NUMBER} ?(?:h|min|m|s) ?)+))?"
 _MAX_SUN_OFFSET_S = 12 * 3600
+_MAX_AHEAD_S = 31 * _DAY_S  # as for the times that files state
 
 TIME_FORMS = "2026-03-01T14:30 (local time), 2026-03-01T14:30:00Z, now, or now-1h30m"
 
@@ -123,7 +124,7 @@ def parse_time(text: str, zone: tzinfo | None, now_s: float) -> float:
         moment = datetime.fromisoformat(text)
         found_s, near_s = readings_s(moment, zone), moment.replace(tzinfo=UTC).timestamp()
     except (ValueError, OverflowError, OSError):
-        raise InputError(f"{text!r} is not a date and time; write {TIME_FORMS}") from None
+        raise InputError(f"{text!r} is not a time; write {TIME_FORMS}") from None
     if len(found_s) == 1:
         return found_s[0]
     before, after = (moment.isoformat() + offset_at(near_s + step_s, zone) for step_s in (-_DAY_S, _DAY_S))
@@ -136,7 +137,7 @@ def parse_time(text: str, zone: tzinfo | None, now_s: float) -> float:
 def parse_moment(text: str, zone: tzinfo | None = UTC) -> datetime:
     """Read when something was recorded. Without a `zone` it only checks the form; None is local time."""
     start_s = parse_time(text, zone, now_s := time.time())
-    if not 365 * _DAY_S <= start_s <= now_s + 2 * _DAY_S:
+    if not 365 * _DAY_S <= start_s <= now_s + _MAX_AHEAD_S:
         cause = "in the future by this machine's clock" if start_s > now_s else "what an unset clock shows"
         raise InputError(f"{text} is {cause}; give the time of the recording, from 1971 to now")
     return datetime.fromtimestamp(start_s, UTC).astimezone(zone)

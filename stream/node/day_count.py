@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-_CORRECTION_S = 3600  # a smaller step over midnight only puts the renewal off
+_BACK_S, _FORWARD_S = 12 * 3600, 3600  # after a smaller step over midnight, the old clock ends the day
 _REMEMBERED_DAYS = 8
 
 
@@ -72,12 +72,14 @@ class DayCount:
         unstepped_s = now_s if self._boot_s is None else self._boot_s + steady_s
         today, last = _day(now_s), self._days[-1] if self._days else ""
         has_midnight_come = _day(unstepped_s) > last
-        if today > last and not has_midnight_come and now_s - unstepped_s < _CORRECTION_S:
+        is_known = today in self._days and not (has_midnight_come and self._boot_s is not None)
+        is_correction = self._boot_s is not None and -_BACK_S < now_s - unstepped_s < _FORWARD_S
+        if today != last and is_correction and not has_midnight_come:
             return False
         self._boot_s = now_s - steady_s
         if today == last:
             return False
-        if today > last and today not in self._days:
+        if today > last and not is_known:
             if has_midnight_come:
                 self._since_boot_bytes, self._days = 0, []
             self.used_bytes = self._since_boot_bytes
