@@ -4,28 +4,35 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := audio cli codec config detect files models monitor storage stream training
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard codec/mdct/native/*)
-# Tests of training and import skip without their extras; .ci/run sets EXTRAS to all of them.
+# An editable install links each file of api/, so a new one calls for a reinstall.
+API_LINKS := $(patsubst api/%,.editable/melwire/%,$(wildcard api/*.py))
+MISSING_LINKS := $(filter-out $(wildcard $(API_LINKS)),$(API_LINKS))
+# Tests of training and import skip without their extras.
 EXTRAS ?= dev,cluster,monitor
 ALL_EXTRAS := dev,cluster,monitor,griffinlim,import,train
 # As a wheel's install does, or under PYTHONDONTWRITEBYTECODE every command would start a fifth slower.
-COMPILE := $(BIN)/python -m compileall -q api $(FOLDERS)
+COMPILE := $(BIN)/python -m compileall -q .editable/melwire $(FOLDERS)
 export PATH := $(abspath $(BIN)):$(PATH):/usr/sbin:$(abspath build/broker/bin)
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+# The codec, its interfaces, the wire, the spool and what releases stored.
+QUICK_TESTS := tests/api tests/codec tests/config tests/compat/test_stored.py tests/docs/test_references.py \
+	tests/cli/files/test_encode_decode.py $(addprefix tests/stream/test_,pipeline.py spool.py wire.py)
 
-.PHONY: demo test lint broker fuzz clean
+.PHONY: demo test quick lint broker fuzz clean $(MISSING_LINKS)
 
 demo: $(VENV)/.has-core
 	$(BIN)/melwire demo
 
 test: $(VENV)/.has-$(EXTRAS) broker
-	$(BIN)/python -m pytest
+	$(PYTEST) $(TESTS)
+
+quick: $(VENV)/.has-$(EXTRAS) broker
+	$(PYTEST) $(QUICK_TESTS)
 
 lint: $(VENV)/.has-$(ALL_EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/python scripts/check_imports.py
-	@# mypy needs the folders under their one import name.
-	rm -rf build/types && mkdir -p build/types/melwire
-	cd build/types/melwire && ln -s ../../../api/*.py ../../../api/py.typed $(addprefix ../../../,$(FOLDERS)) .
 	$(BIN)/mypy -p melwire
 
 fuzz: $(VENV)/.has-fuzz
@@ -37,15 +44,15 @@ broker:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.has-core: $(BUILD_INPUTS) | $(BIN)/python
+$(VENV)/.has-core: $(BUILD_INPUTS) $(MISSING_LINKS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	$(COMPILE)
 	touch $@
 
-$(VENV)/.has-%: $(BUILD_INPUTS) | $(BIN)/python
+$(VENV)/.has-%: $(BUILD_INPUTS) $(MISSING_LINKS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	$(COMPILE)
 	touch $@
 
 clean:
-	rm -rf $(VENV) build melwire-demo *.egg-info codec/mdct/*.so
+	rm -rf $(VENV) .venv-ci .editable build melwire-demo *.egg-info codec/mdct/*.so

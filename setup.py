@@ -1,9 +1,11 @@
 """The map from folders to packages, and the compiled kernel; everything else is in pyproject.toml."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.editable_wheel import editable_wheel
 
 NAMES = (
     "audio",
@@ -23,7 +25,27 @@ NATIVE = Path("codec/mdct/native")
 # Loops vectorise only without errno, traps, and the wrapping integers that Python's own flags ask for.
 FLAGS = ["-O3", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
 
+
+class LinkedEditableWheel(editable_wheel):
+    """Puts `.editable/melwire`, a folder of links, on the path.
+
+    Type checkers and editors cannot follow the import hook that setuptools would use for this layout.
+    Whole folders are linked, so only a new file in `api/` or a new top-level folder needs a reinstall.
+    """
+
+    def finalize_options(self) -> None:
+        package = Path(".editable/melwire")
+        shutil.rmtree(package, ignore_errors=True)
+        package.mkdir(parents=True)
+        for path in (*Path("api").glob("*.py"), Path("api/py.typed"), *map(Path, NAMES)):
+            (package / path.name).symlink_to("../.." / path)
+        self.distribution.package_dir = {"": package.parent.name}
+        super().finalize_options()
+
+
 setup(
+    # Windows allows links only to administrators, so it keeps the hook.
+    cmdclass={} if sys.platform == "win32" else {"editable_wheel": LinkedEditableWheel},
     package_dir={"melwire": "api", **FOLDERS},
     packages=[
         "melwire",

@@ -2,11 +2,13 @@
 
 import asyncio
 import faulthandler
+import importlib
 import inspect
 import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -49,7 +51,20 @@ def snr_db(reference, decoded):
     return 10 * np.log10(np.sum(reference**2) / (np.sum((reference - decoded) ** 2) + 1e-30))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--list-skipped", type=Path, help="write the skipped tests to FILE, for `pytest @FILE`")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if path := config.getoption("--list-skipped"):
+        names = {report.nodeid for report in terminalreporter.stats.get("skipped", [])}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
+
+
 def pytest_configure():
+    if os.environ.get("MELWIRE_REQUIRE_EXTRAS") == "1":  # a missing package is then a failure
+        pytest.importorskip = lambda name, **_: importlib.import_module(name)
     # A shell starts background jobs with SIGINT ignored, and the commands under test would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -125,10 +140,6 @@ def model():
 
 @pytest.fixture(scope="session")
 def pytorch():
-    if os.environ.get("MELWIRE_REQUIRE_TOOLS") == "1":
-        import torch
-
-        return torch
     return pytest.importorskip("torch", reason="PyTorch comes with the `train` extra")
 
 

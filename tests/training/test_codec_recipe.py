@@ -155,7 +155,7 @@ def test_the_listener_prefers_real_speech_to_a_noisy_copy(pytorch):
     from melwire.cli.demo import CLIP
     from melwire.training.mdct.listener import REPEATS, SAMPLES, Listener, find_weights
 
-    if not find_weights() and os.environ.get("MELWIRE_REQUIRE_TOOLS") != "1":
+    if not find_weights() and os.environ.get("MELWIRE_REQUIRE_EXTRAS") != "1":
         pytest.skip("distillmos is not installed")
     listener = Listener(find_weights())
     speech = pytorch.tensor(np.resize(soundfile.read(CLIP, dtype="float32")[0], SAMPLES // REPEATS))[None]

@@ -1,6 +1,3 @@
-import importlib
-import os
-
 import numpy as np
 import pytest
 
@@ -48,4 +45,4 @@ def sound():
 
 @pytest.fixture(scope="session")
 def tool():
-    return importlib.import_module if os.environ.get("MELWIRE_REQUIRE_TOOLS") == "1" else pytest.importorskip
+    return pytest.importorskip

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -14,10 +13,10 @@ import soxr
 import melwire
 from melwire.cli.main import main
 from melwire.models.vae.entropy import UNITS_PER_STEP
-from melwire.training.vae import from_diffusers
 
-need = importlib.import_module if os.environ.get("MELWIRE_REQUIRE_TOOLS") == "1" else pytest.importorskip
+need = pytest.importorskip
 torch, diffusers, ltx2 = need("torch"), need("diffusers"), need("diffusers.pipelines.ltx2.vocoder")
+from_diffusers = importlib.import_module("melwire.training.vae.from_diffusers")  # which imports them
 
 BANDS = 16
 

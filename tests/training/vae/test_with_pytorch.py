@@ -1,8 +1,6 @@
 """Import from diffusers, on modules with seeded weights, and the recipe of mel-vae."""
 
-import importlib
 import json
-import os
 import shutil
 
 import numpy as np
@@ -15,7 +13,7 @@ from melwire.models import load_model, open_graph
 from melwire.models.graphs import Family
 from melwire.training.vae.importing import ImportOptions, import_model
 
-need = importlib.import_module if os.environ.get("MELWIRE_REQUIRE_TOOLS") == "1" else pytest.importorskip
+need = pytest.importorskip
 torch, diffusers = need("torch"), need("diffusers")
 
 
