@@ -171,6 +171,26 @@ def dnsmos(audio):
 
 
 @cache
+def _aesthetics():
+    from audiobox_aesthetics.model.aes import AesMultiOutput
+
+    judge = AesMultiOutput.from_pretrained("facebook/audiobox-aesthetics").eval()
+    judge.enable_autocast = False
+    return judge
+
+
+def production_quality(audio):
+    """PQ of Audiobox Aesthetics, from 1 to 10, of the first 6 s of 16 kHz audio."""
+    import torch
+
+    start = torch.tensor(audio[None, None, : 6 * 16_000, 0])
+    with torch.no_grad():
+        standardised = _aesthetics()({"wav": start, "mask": torch.ones(start.shape, dtype=torch.bool)})["PQ"]
+    scale = _aesthetics().target_transform["PQ"]
+    return scale["mean"] + scale["std"] * standardised.item()
+
+
+@cache
 def _listener():
     from melwire.training.mdct.listener import Listener, find_weights
 

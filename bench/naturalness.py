@@ -1,6 +1,7 @@
 """How natural speech sounds to predictors that learnt from listeners, beside how close it is to the original.
 
-CLIPS is a folder of speech. OPUS_LIB should name a libopus built with --enable-osce. --mimi downloads 385 MB.
+CLIPS is a folder of speech. OPUS_LIB should name a libopus built with --enable-osce.
+The first run downloads Audiobox Aesthetics, of 415 MB, and --mimi downloads 385 MB.
 """
 
 import argparse
@@ -17,6 +18,7 @@ RATE_HZ = 16_000
 COLUMNS = (
     "Codec",
     "kbps",
+    "PQ",
     "DNSMOS",
     "Distill-MOS",
     "PESQ",
@@ -39,6 +41,7 @@ def measure(name, codec, kbps, clips, rate_hz=RATE_HZ):
     judges.print_row(
         name,
         f"{spent_kbps:.1f}",
+        mean(lambda _, heard: judges.production_quality(heard)),
         mean(lambda _, heard: judges.dnsmos(heard)),
         mean(lambda _, heard: judges.distill_mos(heard)),
         mean(lambda *pair: judges.speech_scores(*pair)["PESQ"]),
@@ -85,7 +88,8 @@ def main():
         rows = [
             ("The original", unchanged, 0),
             *rows,
-            *((*codec, kbps) for codec in peers for kbps in (6, 9, 12)),
+            *((*peers[0], kbps) for kbps in (6, 9, 12)),
+            *((*peers[1], kbps) for kbps in (6, 7, 8, 9, 12)),
         ]
     for row in rows:
         measure(*row, speech)

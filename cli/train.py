@@ -25,10 +25,10 @@ def run(args: argparse.Namespace) -> int:
     try:
         from ..training.mdct.recipe import train_pack
     except ModuleNotFoundError as error:
-        if error.name != "torch":
+        if error.name not in ("torch", "zimtohrli"):
             raise
         raise InputError(
-            "training needs PyTorch; in Melwire's checkout, run: pip install '.[train]'"
+            "training needs PyTorch and Zimtohrli; in Melwire's checkout, run: pip install '.[train]'"
         ) from error
     train_pack(
         args.audio_dir,
@@ -40,5 +40,4 @@ def run(args: argparse.Namespace) -> int:
         threads=args.threads,
         report=lambda line: print(line, flush=True),
     )
-    print(f"Wrote {args.pack_dir}. Use it with: melwire encode IN OUT.mlw --model {args.pack_dir}")
     return 0

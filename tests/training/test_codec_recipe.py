@@ -57,11 +57,12 @@ def test_training_simulates_the_real_codec(pytorch, model, signals, rate_hz, sid
     assert signals.snr_db(heard, simulated) == pytest.approx(signals.snr_db(heard, real.audio), abs=0.5)
 
 
-@pytest.mark.parametrize("start", [["--scratch"], []])
-def test_training_ends_in_a_pack_that_codes_audio(audio_dir, tmp_path, signals, capsys, start):
+def test_training_ends_in_a_pack_that_codes_audio(audio_dir, tmp_path, signals, capsys):
     pack = tmp_path / "my pack"
-    assert main(["train", str(audio_dir), str(pack), "--minutes", "0.01", "--device", "cpu", *start]) == 0
-    assert "skipped 1 files" in capsys.readouterr().out
+    assert main(["train", str(audio_dir), str(pack), "--minutes", "0.01", "--device", "cpu"]) == 0
+    printed = capsys.readouterr().out
+    assert "skipped 1 files" in printed
+    assert printed.splitlines()[-1].startswith("Verdict: too little audio")
     audio = signals.voice(1, seed=9)
     data = melwire.encode(audio, 16000, bitrate=32, model=pack)
     assert signals.snr_db(audio, melwire.decode(data, model=pack)[0]) > 8
@@ -69,6 +70,55 @@ def test_training_ends_in_a_pack_that_codes_audio(audio_dir, tmp_path, signals, 
         melwire.decode(data)
     assert main(["train", str(audio_dir), str(pack)]) == 1
     assert "already holds a model" in capsys.readouterr().err
+
+
+def test_a_pack_that_is_worse_is_called_so(pytorch, tmp_path, signals, capsys):
+    from melwire.cli.demo import CLIP
+
+    speech, rate_hz = soundfile.read(CLIP)
+    for number, start in enumerate(np.linspace(0, len(speech) - rate_hz, 30, dtype=int)):
+        soundfile.write(tmp_path / f"{number}.wav", speech[start : start + rate_hz], rate_hz)
+    pack = tmp_path / "untrained"
+    assert main(["train", str(tmp_path), str(pack), "--minutes", "0.001", "--scratch"]) == 0
+    *_, heading, low, _, _, verdict = capsys.readouterr().out.splitlines()
+    assert heading.split()[3:5] == [melwire.load_model().name, "untrained"]
+    assert float(low.split()[1]) > float(low.split()[2])
+    assert verdict.startswith("Verdict: training made it worse")
+    audio = signals.voice(1, seed=99)
+    data = melwire.encode(audio, 16000, bitrate=32, model=pack)
+    assert signals.snr_db(audio, melwire.decode(data, model=pack)[0]) > 8
+
+
+def test_ten_millisecond_batches_are_priced_like_the_others(audio_dir, pytorch):
+    from dataclasses import replace
+
+    from melwire.training.mdct.batches import CALL
+    from melwire.training.mdct.corpus import load_corpus
+    from melwire.training.mdct.task import Task
+    from melwire.training.mdct.write_pack import import_pack
+
+    networks, corpus = import_pack(read_pack(find_pack(None))), load_corpus(audio_dir, print)
+    kinds = (replace(CALL, primaries=4, independent_share=0, split=split) for split in (1, 2))
+    with pytorch.no_grad():
+        (long_loss, long), (short_loss, short) = (
+            Task(networks, corpus, kind, np.random.default_rng(0))() for kind in kinds
+        )
+    assert (short.audio.shape, short.history.shape[1]) == (long.audio.shape, 2 * long.history.shape[1])
+    assert short_loss.item() == pytest.approx(long_loss.item(), rel=0.15)
+
+
+def test_the_discriminators_hear_phase_and_teach_only_the_codec(pytorch, signals):
+    from melwire.training.mdct.discriminator import Adversary
+
+    voice, adversary = pytorch.tensor(signals.voice(0.5))[None], Adversary()
+    for discriminator in adversary.discriminators:  # the levels of the two are the same
+        assert not pytorch.allclose(discriminator(voice)[0], discriminator(-voice)[0])
+    decoded = (-voice).requires_grad_()
+    loss = adversary(voice, decoded)
+    adversary.zero_grad()
+    loss.backward()
+    assert decoded.grad.abs().sum() > 0
+    assert all(weight.grad is None for weight in adversary.parameters())
 
 
 def test_an_interrupted_run_resumes(audio_dir, tmp_path, capsys, monkeypatch):

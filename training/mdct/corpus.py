@@ -1,8 +1,11 @@
-"""A folder of audio, held in memory, and random excerpts of it."""
+"""A folder of audio, held in memory, split into what is trained on and what is held out."""
 
+import math
+import zlib
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -18,12 +21,24 @@ NARROW_RATE_HZ = 16_000
 MAX_FILE_S = 600
 RENDERED_CLIPS = 700
 VOICES_FOLDER = "speech"
+HELD_OUT_SHARE = 0.2  # of the files; or of each file, if none can be spared whole
+MOST_HELD_OUT_FILES, MOST_HELD_OUT_TIME_SHARE = 24, 0.35
 
 
 @dataclass(frozen=True)
 class Clip:
     samples: NDArray[np.float16]  # (1 or 2 channels, samples), at unit power
     rate_hz: int
+    level: float  # the amplitude that was divided out
+    folder: Path
+
+    @cached_property
+    def digest(self) -> int:
+        return zlib.crc32(self.samples.tobytes())
+
+    def split(self, share: float) -> tuple["Clip", "Clip"]:
+        at = math.ceil(share * self.samples.shape[1])
+        return replace(self, samples=self.samples[:, :at]), replace(self, samples=self.samples[:, at:])
 
     @property
     def seconds(self) -> float:
@@ -61,12 +76,14 @@ class Corpus:
     wide: Pool
     rendered: Pool
     wide_voices: Pool  # the wide clips under a folder named VOICES_FOLDER, which are few beside music
+    held_out: list[Clip]  # in none of the pools
     files: int
     seconds: float
 
 
-def _clip(audio: Floats, rate_hz: int) -> Clip:
-    return Clip((audio / audio.std()).clip(-6e4, 6e4).astype(np.float16), rate_hz)
+def _clip(audio: Floats, rate_hz: int, folder: Path) -> Clip:
+    level = float(audio.std())
+    return Clip((audio / level).clip(-6e4, 6e4).astype(np.float16), rate_hz, level, folder)
 
 
 def _read_start(path: Path) -> tuple[Floats, int]:
@@ -76,11 +93,10 @@ def _read_start(path: Path) -> tuple[Floats, int]:
     return np.concatenate(seconds, 1), reader.sample_rate
 
 
-def load_corpus(folder: Path, report: Callable[[str], None]) -> Corpus:
+def _read_clips(folder: Path, report: Callable[[str], None]) -> list[Clip]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give a folder that holds audio files")
-    groups: dict[tuple[bool, Path], list[Clip]] = defaultdict(list)
-    skipped = 0
+    clips, skipped = [], 0
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
         try:
             audio, rate_hz = _read_start(path)
@@ -88,24 +104,57 @@ def load_corpus(folder: Path, report: Callable[[str], None]) -> Corpus:
             skipped += 1
             continue
         if audio.size and np.isfinite(audio).all() and audio.std() > 1e-7:
-            groups[rate_hz <= NARROW_RATE_HZ, path.parent].append(_clip(audio, rate_hz))
+            clips.append(_clip(audio, rate_hz, path.parent.relative_to(folder)))
         else:
             skipped += 1
-    clips = [clip for group in groups.values() for clip in group]
     if not clips:
         raise InputError(f"{folder} holds no audio to train on; add files that `melwire encode` reads")
     if skipped:
         report(f"skipped {skipped} files that are silent, damaged or not audio")
-    narrow, wide = ([group for (kind, _), group in groups.items() if kind == want] for want in (True, False))
+    return clips
+
+
+def _hold_out(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Return the clips to train on, and those to judge by.
+
+    The audio itself decides, so a rerun chooses the same, and copies of a file stay on one side.
+    """
+    distinct = {clip.digest: clip for clip in clips}
+    count = min(MOST_HELD_OUT_FILES, math.ceil(HELD_OUT_SHARE * len(distinct)))
+    spare_s = MOST_HELD_OUT_TIME_SHARE * sum(clip.seconds for clip in distinct.values())
+    held: dict[int, Clip] = {}
+    for digest, clip in sorted(distinct.items()):
+        if len(held) < count and clip.seconds <= spare_s:
+            held[digest] = clip
+            spare_s -= clip.seconds
+    if held:
+        return [clip for clip in clips if clip.digest not in held], list(held.values())
+    starts, ends = zip(*(clip.split(1 - HELD_OUT_SHARE) for clip in distinct.values()), strict=True)
+    return list(starts), list(ends)
+
+
+def _by_folder(clips: Iterable[Clip]) -> list[list[Clip]]:
+    folders = defaultdict(list)
+    for clip in clips:
+        folders[clip.folder].append(clip)
+    return list(folders.values())
+
+
+def load_corpus(folder: Path, report: Callable[[str], None]) -> Corpus:
+    clips = _read_clips(folder, report)
+    trained, held_out = _hold_out(clips)
+    narrow = _by_folder(clip for clip in trained if clip.rate_hz <= NARROW_RATE_HZ)
+    wide = _by_folder(clip for clip in trained if clip.rate_hz > NARROW_RATE_HZ)
+    voices = [group for group in wide if VOICES_FOLDER in group[0].folder.parts]
     random = np.random.default_rng(0)
     count = min(RENDERED_CLIPS, 4 * len(clips))
-    rendered = [_clip(synthetic.render(random), synthetic.RATE_HZ) for _ in range(count)]
-    seconds = sum(clip.seconds for clip in clips)
-    voices = [
-        group
-        for (is_narrow, parent), group in groups.items()
-        if not is_narrow and VOICES_FOLDER in parent.relative_to(folder).parts
-    ]
-    pools = narrow or wide, wide or narrow, [rendered], voices or narrow or wide
-    narrow_pool, wide_pool, rendered_pool, voices_pool = map(Pool, pools)
-    return Corpus(narrow_pool, wide_pool, rendered_pool, voices_pool, len(clips), seconds)
+    rendered = [_clip(synthetic.render(random), synthetic.RATE_HZ, Path()) for _ in range(count)]
+    return Corpus(
+        narrow=Pool(narrow or wide),
+        wide=Pool(wide or narrow),
+        rendered=Pool([rendered]),
+        wide_voices=Pool(voices or narrow or wide),
+        held_out=held_out,
+        files=len(clips),
+        seconds=sum(clip.seconds for clip in clips),
+    )

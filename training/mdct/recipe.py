@@ -2,15 +2,17 @@
 
 import math
 import pickle
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 import torch
 
 from ...codec.errors import InputError
-from ...models import find_pack
+from ...models import find_pack, load_model
 from ...models.packs import MANIFEST, read_pack
-from .corpus import load_corpus
+from .comparison import compare, cut_excerpts, no_verdict, score
+from .corpus import Clip, load_corpus
 from .listener import Listener, find_weights
 from .trainer import Trainer
 from .write_pack import export_pack, import_pack
@@ -34,6 +36,19 @@ def _load_listener(report: Callable[[str], None]) -> Listener | None:
     return None
 
 
+def _report_verdict(old: Path, new: Path, held_out: list[Clip], report: Callable[[str], None]) -> None:
+    old_name, new_name = old.resolve().name, new.resolve().name
+    if old_name == new_name:
+        old_name, new_name = str(old), str(new)
+    excerpts = cut_excerpts(held_out)
+    if not excerpts:
+        report(no_verdict(old_name))
+        return
+    before, after = (score(load_model(pack), excerpts) for pack in (old, new))
+    for line in compare(before, after, [excerpt.file for excerpt in excerpts], old_name, new_name):
+        report(line)
+
+
 def train_pack(
     audio_dir: Path,
     pack_dir: Path,
@@ -55,9 +70,12 @@ def train_pack(
         )
     if threads:
         torch.set_num_threads(threads)
-    networks = None if scratch else import_pack(read_pack(find_pack(start)))
+    start_dir = find_pack(None if scratch else start)
+    networks = None if scratch else import_pack(read_pack(start_dir))
     corpus = load_corpus(audio_dir, report)
     report(f"{corpus.files} files, {corpus.seconds / 60:.1f} min of audio; training on {device}")
+    held_s = sum(clip.seconds for clip in corpus.held_out)
+    report(f"holding out {held_s:.1f} s from {len(corpus.held_out)} of the files, to judge the result by")
     pack_dir.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(corpus, device, networks, _load_listener(report))
     if checkpoint.exists():
@@ -81,3 +99,5 @@ def train_pack(
     notes = {"steps": trainer.optimiser.steps, "minutes": round(trainer.trained_s / 60, 1)}
     export_pack(trainer.networks, trainer.sample(batches), pack_dir, notes)
     checkpoint.unlink(missing_ok=True)
+    report(f"Wrote {pack_dir}, which any command takes as: --model {shlex.quote(str(pack_dir))}")
+    _report_verdict(start_dir, pack_dir, trainer.held_out, report)

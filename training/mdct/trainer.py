@@ -46,6 +46,7 @@ class Trainer:
         self.device = device
         self.optimiser = Soap(self.networks.parameters())
         self.trained_s = 0.0
+        self.held_out = corpus.held_out
 
     def _sample_features(self) -> Tensor:
         found = []
@@ -77,6 +78,7 @@ class Trainer:
             "steps": self.optimiser.steps,
             "trained_s": self.trained_s,
             "learning_rate": self.learning_rate,
+            "held_out": [clip.digest for clip in self.held_out],
         }
         with create_file(checkpoint, force=True) as file:
             torch.save(state, file)
@@ -87,6 +89,8 @@ class Trainer:
         self.optimiser.states, self.optimiser.steps = state["optimiser"], state["steps"]
         self.adversary.load_state_dict(state["adversary"])
         self.trained_s, self.learning_rate = state["trained_s"], state["learning_rate"]
+        # If the folder has changed, the earlier run may have trained on what is held out now.
+        self.held_out = [clip for clip in self.held_out if clip.digest in state["held_out"]]
 
     def run(self, minutes: float, checkpoint: Path, report: Callable[[str], None]) -> None:
         """Train until `minutes` have been spent in all, earlier runs included."""
