@@ -183,7 +183,17 @@ def test_the_example_file_serves_both_a_node_and_a_recorder():
     flags = {"config": ROOT / "config/deploy/melwire.toml"}
     assert pick(BrokerSettings, gather("send", flags, {})).username == "kitchen"
     assert pick(BrokerSettings, gather("record", flags, {})).username == "recorder"
-    assert pick(RecordSettings, gather("record", flags, {})).max_age_days == 30
+
+
+def test_the_example_file_deletes_nothing_and_keeps_enough_for_detectors():
+    flags = {"config": ROOT / "config/deploy/melwire.toml"}
+    recorder, node = (
+        pick(RecordSettings, gather("record", flags, {})),
+        pick(SendSettings, gather("send", flags, {})),
+    )
+    assert (recorder.max_age_days, recorder.max_size_mb) == (None, None)
+    assert node.bitrate >= 24
+    assert node.spool_mb > 14 * 86_400 * node.bitrate / 8000
 
 
 @pytest.mark.parametrize("way", ["variable", "file"])

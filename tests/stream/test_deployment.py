@@ -1,5 +1,6 @@
 """The files in config/deploy, installed and run as docs/brokers.md says."""
 
+import contextlib
 import getpass
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -169,8 +171,16 @@ async def test_the_mosquitto_recipe_works_once_the_broker_has_given_up_root(need
                     await node.say("melwire/hall/audio", b"forged")
 
 
+def test_each_live_command_has_a_user_of_its_own_in_the_group_that_reads_the_archive():
+    unit = dict(re.findall(r"(?m)^(\w+)=(.*)", (DEPLOY / "melwire@.service").read_text()))
+    groups = dict(re.findall(r"(?m)^u (\S+) -:(\S+)", (DEPLOY / "melwire.sysusers").read_text()))
+    assert "DynamicUser" not in unit  # whose folders only root can enter
+    for command in "send", "record", "monitor", "receive", "intercom":
+        assert groups[unit["User"].replace("%i", command)] == unit["Group"]
+
+
 def start_unit(bwrap, unit, instance, folder):
-    """Run the unit's command as DynamicUser does: an unknown user, with only its own folders to write."""
+    """Run the unit's command as systemd does: not as root, and with only its own folders to write."""
     text = unit.replace("%i", instance).replace("/etc/melwire", "/run/etc")
     settings = re.findall(r"(?m)^(\w+)=(.*)", text)
     environment = {"PATH": os.defpath}
@@ -178,6 +188,8 @@ def start_unit(bwrap, unit, instance, folder):
     command += ["--ro-bind", "/", "/", "--dev", "/dev", "--chdir", "/"]
     command += [word for place in ("/run", "/var/lib", "/var/cache") for word in ("--tmpfs", place)]
     command += ["--ro-bind", folder / "etc", "/run/etc"]
+    (folder / "var/lib/melwire" / instance).mkdir(parents=True)
+    command += ["--ro-bind", folder / "var/lib/melwire", "/var/lib/melwire"]
     for key, value in settings:
         if key == "Environment":
             environment |= dict(pair.split("=") for pair in value.split())
@@ -185,16 +197,20 @@ def start_unit(bwrap, unit, instance, folder):
             environment |= dict(line.split("=") for line in file.read_text().splitlines())
         elif place := {"StateDirectory": "var/lib", "CacheDirectory": "var/cache"}.get(key):
             (folder / place / value).mkdir(parents=True, exist_ok=True)
+            (folder / place / value).chmod(int(dict(settings)[f"{key}Mode"], 8))
             command += ["--bind", folder / place / value, f"/{place}/{value}"]
     command += [word for place in ("/run", "/var/lib", "/var/cache") for word in ("--remount-ro", place)]
     command += [sys.executable, "-m", "melwire", *dict(settings)["ExecStart"].split()[1:]]
     with (folder / f"{instance}.log").open("wb") as log:
-        return subprocess.Popen(command, env=environment, stderr=log)
+        return subprocess.Popen(
+            command, env=environment, stdout=log, stderr=log, umask=int(dict(settings)["UMask"], 8)
+        )
 
 
 @pytest.mark.parametrize("home", [True, False], ids=["as shipped", "without HOME"])
-def test_a_node_and_a_recorder_run_in_the_units_sandbox_with_a_password_each(deployed, need, tmp_path, home):
+def test_a_node_a_recorder_and_a_monitor_of_its_archive_run_as_services(deployed, need, tmp_path, home):
     bwrap = need("bwrap")
+    pytest.importorskip("aiohttp", reason="it comes with the `monitor` extra")
     if subprocess.run(
         [bwrap, "--unshare-user", "--ro-bind", "/", "/", "true"], capture_output=True
     ).returncode:
@@ -203,6 +219,8 @@ def test_a_node_and_a_recorder_run_in_the_units_sandbox_with_a_password_each(dep
     unit = unit if home else re.sub("Environment=HOME.*", "", unit)
     (etc := tmp_path / "etc").mkdir()
     config = (DEPLOY / "melwire.toml").read_text().replace("mqtts://broker.example.org:8883", deployed.url)
+    config = config.replace("[monitor]", f"[monitor]\nport = {(port := free_port())}")
+    (etc / "monitor.environment").write_text("MELWIRE_PASSWORD=listener secret\n")
     (etc / "melwire.toml").write_text(config.replace('"mic"', '"mic:null"') + "sync_s = 0.1\n")
     (etc / "send.environment").write_text("MELWIRE_PASSWORD=kitchen secret\n")
     (etc / "record.environment").write_text("MELWIRE_PASSWORD=recorder secret\n")
@@ -213,6 +231,15 @@ def test_a_node_and_a_recorder_run_in_the_units_sandbox_with_a_password_each(dep
         said = (tmp_path / "send.log").read_text() + (tmp_path / "record.log").read_text()
         assert [service.poll() for service in services] == [None, None], said
         assert said.count("connected to") == 2
+        for path in archive, *archive.rglob("*"):
+            with contextlib.suppress(FileNotFoundError):  # a draft
+                assert path.stat().st_mode & 0o077 == (0o050 if path.is_dir() else 0o040), path
+        services.append(start_unit(bwrap, unit, "monitor", tmp_path))
+        wait_for(lambda: "http://" in (tmp_path / "monitor.log").read_text() or services[-1].poll())
+        assert services[-1].poll() is None, (tmp_path / "monitor.log").read_text()
+        browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with browser.open(f"http://127.0.0.1:{port}/archive/nodes", timeout=60) as answer:
+            assert b"kitchen" in answer.read()
     finally:
         for service in services:
             service.kill()
