@@ -108,12 +108,26 @@ def make_folder(folder: Path) -> None:
         sync_folder(folder.parent)
 
 
+def sync_descriptor(descriptor: int) -> None:
+    """Wait until what was written is on the medium. On macOS, `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:  # network file systems have only `fsync`
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     """Make the names in `folder` durable."""
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_descriptor(descriptor)
         finally:
             os.close(descriptor)
 
@@ -212,7 +226,7 @@ def _draft(path: Path, force: bool, mtime_ns: int | None, rescue: bool) -> Itera
             file.flush()
             if mtime_ns is not None and nameless is not None:
                 os.utime(nameless, ns=(mtime_ns, mtime_ns))
-            os.fsync(file.fileno())  # or a power cut could leave the name without the content
+            sync_descriptor(file.fileno())  # or a power cut could leave the name without the content
             if nameless is not None:
                 _give_name(nameless, draft)
         if mtime_ns is not None and nameless is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..codec.errors import InputError
-from .atomic import make_folder
+from .atomic import make_folder, sync_descriptor
 
 _APPENDING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
@@ -73,4 +73,4 @@ def append(path: Path, data: bytes) -> None:
 
 def sync_file(path: Path) -> None:
     with path.open("r+b", buffering=0) as file:
-        os.fsync(file.fileno())
+        sync_descriptor(file.fileno())
