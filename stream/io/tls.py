@@ -7,6 +7,7 @@ import ssl
 from collections.abc import AsyncIterator
 
 from ...codec.errors import InputError
+from ..certificates import client_context
 from ..tasks import race
 from .reopening import InputLostError
 
@@ -53,7 +54,7 @@ class SourceTrust:
 
     def _make_context(self) -> ssl.SSLContext:
         try:
-            context = ssl.create_default_context(cafile=self._ca_file or None)
+            context = client_context(self._ca_file)
         except OSError as error:
             reason = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
             raise InputError(f"`source_ca=` cannot use {self._ca_file}: {reason}") from None

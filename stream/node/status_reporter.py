@@ -12,8 +12,7 @@ from ..wire.topics import topic
 from .feeder import SOURCE_PATIENCE_S, Feeder
 from .steering import Steering
 
-_MIN_SPACING_S = 0.5
-_MIN_RATIONED_SPACING_S = 1.0  # brokers that count messages allow a retained topic one a second
+_CHECK_S = 0.5
 
 log = logging.getLogger("melwire")
 
@@ -66,10 +65,9 @@ class Reporter:
         """Runs while connected: says how things are each `status_s`, and soon after they change."""
         said, said_s = None, time.monotonic()
         while True:
-            spacing_s = _MIN_RATIONED_SPACING_S if connection.limits.messages_per_s else _MIN_SPACING_S
-            await asyncio.sleep(spacing_s)
+            await asyncio.sleep(_CHECK_S)
             headline = self._headline()
-            is_late = time.monotonic() - said_s > self._settings.status_s - spacing_s / 2
+            is_late = time.monotonic() - said_s > self._settings.status_s - _CHECK_S / 2
             if self.is_due or is_late or headline != said:
                 self.is_due, said, said_s = False, headline, time.monotonic()
                 await connection.publish(self._message(self.status))

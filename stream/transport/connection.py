@@ -20,6 +20,7 @@ from .session import EndedError, Session
 from .subscriptions import Subscriptions
 
 _PACING_MARGIN = 1.05  # since the network bunches messages
+_RETAINED_SPACING_S = 1.1  # rented brokers allow a topic one retained message a second, and do not say so
 _FIRST_ECHO_WAIT_S, _LAST_ECHO_WAIT_S = 0.1, 3.0
 _SETTLING_S = 5
 _UNUSED_FILTER = "melwire/ping"
@@ -62,6 +63,8 @@ class MqttConnection:
         profile.check_size(message)
         if message.retained and not self.limits.retains:
             message = message._replace(retained=False)
+        if message.retained:
+            await self._await_retained_turn(message.topic)
         async with self._turn:
             if self.limits.messages_per_s:
                 await asyncio.sleep(self._next_turn_s - time.monotonic())
@@ -72,6 +75,8 @@ class MqttConnection:
                     return 0.0
                 flight, receipt = await self._launch(message, confirm)
             finally:
+                if message.retained:
+                    profile.retained_turns_s[message.topic] = time.monotonic() + _RETAINED_SPACING_S
                 if self.limits.messages_per_s:
                     self._next_turn_s = time.monotonic() + _PACING_MARGIN / self.limits.messages_per_s
         if confirm and not flight.is_trial:
@@ -111,6 +116,12 @@ class MqttConnection:
     async def close(self) -> None:
         self._session.close()
         await cancel(self._trials)
+
+    async def _await_retained_turn(self, topic: str) -> None:
+        """Messages on other topics go on meanwhile."""
+        turns_s = self._profile.retained_turns_s
+        while (wait_s := turns_s.get(topic, 0) - time.monotonic()) > 0:
+            await asyncio.sleep(wait_s)
 
     def _needs_trial(self, message: Message) -> bool:
         """A recorder writes to thousands of topics, so one of each kind has to stand for the rest."""

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import ssl
 import time
+from typing import cast
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -12,6 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from ...codec.errors import InputError
 from ...config.broker import BrokerSettings, public_url, split_broker_url
 from ...config.text import read_secret
+from ..certificates import client_context
 from .base import BrokerError, Message
 from .session import EndedError, Session
 
@@ -61,20 +63,20 @@ class Dialler:
         will_qos: int = 1,
         impatient: bool = False,
     ) -> Session:
-        path = self.address.websocket_path
         client = paho.Client(
             CallbackAPIVersion.VERSION2,
             # Random, or two nodes of one name would throw each other off the broker for ever.
             client_id or f"melwire{secrets.token_hex(8)}",
             protocol=paho.MQTTv5 if v5 else paho.MQTTv311,
-            transport="websockets" if path else "tcp",
             reconnect_on_failure=False,
         )
         client.connect_timeout, client.max_inflight_messages = _STEP_TIMEOUT_S, 0
         client.username_pw_set(self.settings.username, self._password)
-        if path:
-            client.ws_set_options(path)
-        if self._tls:
+        if self.address.websocket_path:
+            from .websocket import WebSocketLayer  # which most nodes need not load
+
+            client.tls_set_context(cast(ssl.SSLContext, WebSocketLayer(self.address, self._tls)))
+        elif self._tls:
             client.tls_set_context(self._tls)
         if will:
             client.will_set(will.topic, will.payload, will_qos, will.retained)
@@ -128,7 +130,7 @@ def _tls_context(settings: BrokerSettings) -> ssl.SSLContext:
         raise InputError("`key_file=` was given without its certificate; add `cert_file=`")
     files = str(settings.ca_file)
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        context = client_context(settings.ca_file)
         if settings.cert_file:
             files = " with ".join(str(file) for file in (settings.cert_file, settings.key_file) if file)
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never prompt

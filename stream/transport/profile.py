@@ -50,6 +50,7 @@ class Profile:
         self.limits = Limits(settings.max_message_bytes or size, settings.max_messages_per_s or rate)
         self._max_packet_bytes: int | None = None  # as declared
         self.unreadable: set[str] = set()  # topics that we may write, but that give no echo
+        self.retained_turns_s: dict[str, float] = {}  # by topic: when the next retained message may go
         self.passed_filters: set[str] = set()
         self._passed_topics: set[str] = set()
         self._hang_ups: dict[str, list[int]] = {}  # by topic: the sizes of the trials that ended in one

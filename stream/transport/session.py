@@ -59,7 +59,7 @@ class Session:
                 raise
         if (stream := client.socket()) is None:
             raise EndedError
-        # paho's WebSocket has no setsockopt, so borrow the descriptor.
+        # A WebSocket has no setsockopt, so borrow the descriptor.
         borrowed = socket.socket(fileno=stream.fileno())
         try:
             borrowed.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -165,7 +165,7 @@ class Session:
     def _read(self) -> None:
         try:
             self._client.loop_read()
-            # TLS may have decrypted more than was asked for, which the descriptor does not show.
+            # TLS or a WebSocket may hold more than was asked for, which the descriptor does not show.
             while (pending := getattr(self._client.socket(), "pending", None)) and pending():
                 self._client.loop_read()
         except Exception as error:

@@ -70,7 +70,7 @@ def make_certificates(folder, *names):
         ]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
-    request("ca", "-addext", "keyUsage=keyCertSign")
+    request("ca")
     for name in names:
         request(name, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1")
 
