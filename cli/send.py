@@ -9,10 +9,12 @@ from ..codec.errors import InputError
 from ..config.broker import BrokerSettings
 from ..config.loading import pick
 from ..config.send import SendSettings, SourceSettings
+from ..config.wording import as_flags
 from ..stream import Block, Pipeline, Queue, Sender
 from ..stream.node.card import Card
 from ..stream.node.feeder import Item
 from ..stream.node.send_source import is_live, open_source
+from ..stream.node.spool.unread_cards import UNREAD_FILE, unread_cards
 from ..stream.wire.topics import check_node_name
 from .flags import add_settings, chosen_model, read_settings
 from .live_options import run_until_stopped
@@ -59,18 +61,36 @@ def run(args: argparse.Namespace) -> int:
     items = open_source(source, settings, sender, problems.append)
     uncoded = _Uncoded()
     finished = run_until_stopped(Pipeline(items, uncoded, sender).run())
-    failed_files, lacking_files = (
-        (items.failed, items.lacking) if isinstance(items, Card) else (0, len(problems))
-    )
+    if isinstance(items, Card):
+        return _card_exit_code(items, sender, finished)
     place = Path(str(source.source))
     can_rerun = source.drain or place.is_file() or place.is_dir()
     lost_s = sender.lost_s + (0 if can_rerun else uncoded.stranded_s())
-    if losses := _losses(sender, lost_s, failed_files, lacking_files):
+    cards = unread_cards(settings.spool / node) if source.drain and settings.spool else []
+    for card in cards:
+        say(f"melwire: files of {card} are still unread, so keep them, and send it again")
+    if cards and settings.spool:
+        say(f"melwire: to give them up instead, delete {settings.spool / node / UNREAD_FILE}")
+    if losses := _losses(sender, lost_s, 0, len(problems)):
         say(f"melwire: {'; '.join(losses)}; the lines above say why")
-        return EXIT_FAILED if failed_files else EXIT_DAMAGED
+        return EXIT_DAMAGED
     if finished:
-        return 0 if sender.is_delivered else EXIT_UNDELIVERED
+        return 0 if sender.is_delivered and not cards else EXIT_UNDELIVERED
     return EXIT_INTERRUPTED if can_rerun else 0  # a live source has no other way to end than to be stopped
+
+
+def _card_exit_code(card: Card, sender: Sender, finished: bool) -> int:
+    """Only 0 says that the card may be wiped, and 3 that a rerun would add nothing."""
+    for line in card.report():
+        say(f"melwire: {as_flags(line)}")
+    if losses := _losses(sender, sender.lost_apart_from_s(card.confirmed_streams), card.failed, card.lacking):
+        say(f"melwire: {'; '.join(losses)}; the lines above say why")
+    if card.failed:
+        return EXIT_FAILED
+    if not card.is_archived:
+        say("melwire: the archive is not known to hold all the files; keep them, and run this command again")
+        return EXIT_UNDELIVERED if finished else EXIT_INTERRUPTED
+    return EXIT_DAMAGED if losses else 0 if sender.is_delivered else EXIT_UNDELIVERED
 
 
 def _check_source(source: SourceSettings, args: argparse.Namespace) -> None:

@@ -57,6 +57,9 @@ class SourceSettings(Settings):
         "ZONE",
         check=parse_zone,
     )
+    name_pattern: str | None = setting(
+        None, str, "where names have their time, in strftime's fields, such as %d%m%y-%H%M%S", "PATTERN"
+    )
     duration: str | None = setting(
         None, str, "stop after this long: 90, 10m, 1h30m", "TIME", check=parse_duration
     )
@@ -79,6 +82,9 @@ class SendSettings(Settings):
     bitrate: float | None = use(BITRATE)
     packet_ms: int = use(PACKET_MS, 100)
     base_only: bool = setting(False, bool, "send the base layer alone: a coarse spectrogram, without detail")
+    full_band: bool | None = setting(
+        None, bool, "also send what is above 20 kHz (default: when a file has sound there, or over 48 kHz)"
+    )
     quiet_below_db: float | None = setting(None, float, "go quiet under this dBFS", "DB", limits=(-120, 0))
     quiet_band: str | None = setting(
         None, str, "measure that level in this band alone, such as 2000-8000", "LOW-HIGH", check=split_band

@@ -12,6 +12,14 @@ from ...codec.errors import InputError
 from .jobs import Conversion, Job, Outcome, os_failure, prior_outcome
 
 _EXTENSION = re.compile(r"(?<=[^/\\])\.(?!\d+\Z)\w{1,5}\Z")
+# Where systems and servers keep deleted files, old versions and their own data.
+_SYSTEM_FOLDER = re.compile(
+    r"\.Trash(es|-\d+|-Storage)?|\$RECYCLE\.BIN|RECYCLE[RD]|[#@]recycle|\.recycle|@Recently-Snapshot|[#.]snapshots?"
+    r"|\.stversions|@eaDir|System Volume Information|\.Spotlight-V100|\.fseventsd|\.TemporaryItems"
+    r"|\.DocumentRevisions-V100|__MACOSX|\.AppleDouble",
+    re.IGNORECASE,
+)
+_LITTER = "._", ".trashed-", ".melwire-"  # macOS's side files, Android's deleted ones, and our own drafts
 
 
 @dataclass
@@ -81,12 +89,13 @@ def find_inputs(source: Path, conversion: Conversion, plan: Plan) -> Iterator[Pa
         plan.settled.append(os_failure(Job(Path(error.filename), Path()), error))
 
     for parent, folders, names in os.walk(source, onerror=note_unreadable):
-        folders.sort()
         here = Path(parent)
+        plan.ignored += [here / name for name in folders if _SYSTEM_FOLDER.fullmatch(name)]
+        folders[:] = sorted(name for name in folders if not _SYSTEM_FOLDER.fullmatch(name))
         plan.ignored += [path for name in folders if (path := here / name).is_symlink()]
         for name in sorted(names):
             path = here / name
-            is_litter = name.startswith(("._", ".melwire-"))  # macOS's side files, and our own drafts
+            is_litter = name.startswith(_LITTER)
             try:
                 if not is_litter and (path.is_file() or not path.exists()) and conversion.accepts(path):
                     yield path

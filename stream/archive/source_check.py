@@ -5,7 +5,6 @@ import hashlib
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,18 +60,22 @@ class SourceChecker:
             if listing.is_settled and listing.changed_ns == _changed_ns(listing.folder)
         }
 
+    def note(self, name: SegmentName) -> None:
+        """Learn of a new segment without listing its folder again."""
+        if listing := self._days.get(day_of(name.stamp_ms)):
+            listing.streams[name.stream].append(name)
+            if not self.sources.get(name.stream):
+                listing.unlisted = None
+
     def heard_sendings(self, sha256: str, start_ms: int | None = None) -> list[Sending]:
         """Return the sendings of a file's bytes that nothing supersedes."""
         found = self.sources.of_content(sha256, start_ms)
         return [one for one in found if not self.sources.superseded_by(one.stream)]
 
-    def check(self, sending: Sending, also: Iterable[SegmentName] = ()) -> StoredPackets:
-        """The archive holds a file if this `is_whole` for one of its `heard_sendings`.
-
-        `also` are segments that may have been made since the last `refresh`.
-        """
+    def check(self, sending: Sending) -> StoredPackets:
+        """The archive holds a file if this `is_whole` for one of its `heard_sendings`."""
         states = {}
-        for name in sorted({*self._segments_of(sending), *also}):
+        for name in sorted(set(self._segments_of(sending))):
             with contextlib.suppress(FileNotFoundError):
                 status = (self.sources.folder / name.path).stat()
                 states[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -145,7 +148,7 @@ def _packets_in(path: Path) -> Ranges:
             while True:
                 data = file.read(_READ_BYTES)
                 for event in reader.push(data) if data else reader.flush():
-                    if isinstance(event, Damage) and event.size:  # without a size it is a listed gap
+                    if isinstance(event, Damage):
                         return Ranges()
                     if isinstance(event, Interval) and event.verified and not event.pre_roll:
                         packets.add(event.packets[0].index, event.packets[-1].index + 1)

@@ -59,13 +59,17 @@ class SourceList:
             data = self.path.read_bytes()
         except FileNotFoundError:
             data = b""
-        self._is_torn = data[-1:] not in (b"", b"\n")
+        self._size_bytes, self._is_torn = len(data), data[-1:] not in (b"", b"\n")
         for line in data.splitlines():
             with contextlib.suppress(ValueError, BitstreamError):  # a rerun of the card writes it again
                 self._take(_unpack(line))
 
     def __iter__(self) -> Iterator[Sending]:
         return iter(self._sendings.values())
+
+    def has_changed(self) -> bool:
+        """Whether the file has been deleted, cut or added to by someone else."""
+        return (self.path.stat().st_size if self.path.exists() else 0) != self._size_bytes
 
     def get(self, stream: str) -> Sending | None:
         return self._sendings.get(stream)
@@ -100,8 +104,8 @@ class SourceList:
     def add(self, sending: Sending, *, durable: bool = False) -> None:
         is_new = not self.path.exists()
         make_folder(self.folder)
-        disk.append(self.path, b"\n" * self._is_torn + pack_sendings([sending]))
-        self._is_torn = False
+        disk.append(self.path, line := b"\n" * self._is_torn + pack_sendings([sending]))
+        self._size_bytes, self._is_torn = self._size_bytes + len(line), False
         if durable:
             disk.sync_file(self.path)
         if is_new:

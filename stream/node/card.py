@@ -1,195 +1,272 @@
-"""Files that were recorded earlier, as streams that are dated by their recording time and sent once."""
+"""Sends recordings, each as a stream at its own time, until the recorder confirms that it holds them all.
 
-import asyncio
+Nothing that an earlier run did is trusted. The node asks the recorder about each file, and reads those that
+it lacks. Once the spool is empty it asks about every file again, and sends again what is still missing.
+"""
+
 import contextlib
 import hashlib
 import logging
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
-from ...audio.open_audio import RawFormat
-from ...audio.start_time import start_time
-from ...codec.errors import InputError, MelwireError
-from ...codec.packets import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
-from ...files.batch.planning import Plan, find_inputs
-from ...files.encode_file import Encoding, fitted
-from ...files.losses import CODED_BAND_HZ, TriggerCodeCounter, UltrasoundMeter
-from ...files.recognising import open_input
-from ..blocks import Block
-from ..io.sources import read_audio
-from ..tasks import Worker
-from ..wire.ranges import Ranges
-from .feeder import Item, StreamEnd, StreamStart
+import numpy as np
 
-_SAMPLED_PARTS, _PART_BYTES = 16, 64 << 10
-_MAX_TAG_BYTES = 256 << 10  # which fit a message however JSON has to escape them
-_SETTLING_S = 2.0  # for which a file must have stood still; FAT's times are this coarse
-_TOLERATED_OVERLAP_MS = 1500  # most recorders state their times in whole seconds
+from ...codec.types import Floats
+from ..tasks import Worker
+from ..wire.inquiries import MAX_INQUIRY_FILES, Verdict
+from ..wire.notices import Notice
+from ..wire.ranges import Ranges
+from ..wire.source_files import Coding
+from .card_files import CardFile, CardSurvey
+from .feeder import Checkpoint, Item, StreamEnd, StreamStart
+from .file_source import ULTRASOUND_LOSS, FileSource
+from .fingerprints import Fingerprints
+from .sender import Sender
+from .spool.unread_cards import note_unread
+
+_PATIENCE_S = 3.0  # for an answer, before new files go into the spool without one
+_GROUP_BYTES = 256 << 20  # that are hashed and then coded, while the system still has them in memory
+_MAX_READS = 2  # of one file in a run, after which the archive is taken not to keep it
+_ONSET_SAMPLES = 256
 
 log = logging.getLogger("melwire")
 
 
-@dataclass(frozen=True)
-class CardFile:
-    start_s: float | None  # Unix time, if the file states it
-    sample_rate: int
-    channels: int
-    tags: dict[str, str]
-    left_out: list[str]
-
-
-def examine(path: Path, raw: RawFormat | None, zone: tzinfo | None) -> CardFile:
-    with open_input(path, raw) as reader:
-        if not (MIN_RATE_HZ <= reader.sample_rate <= MAX_RATE_HZ and reader.channels <= MAX_CHANNELS):
-            raise InputError(
-                f"{path} has {reader.channels} channel(s) at {reader.sample_rate} Hz, but a node sends up to "
-                f"{MAX_CHANNELS} at {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz; resample it, or use `melwire encode`"
-            )
-        moment = start_time(reader.tags, path, zone, sample_rate=reader.sample_rate)
-        start_s = max(0.0, moment.timestamp()) if moment else None
-        kept = fitted(reader.tags, limit_bytes=_MAX_TAG_BYTES)
-        return CardFile(
-            start_s, reader.sample_rate, reader.channels, kept.tags, [*reader.left_out, *kept.left_out]
-        )
-
-
-def source_id(path: Path, start_s: float) -> str:
-    """Name a recording by its time and content. Only a megabyte is read, to keep reruns quick."""
-    size = path.stat().st_size
-    digest = hashlib.sha256(f"{size} {start_s:.3f}".encode())
-    with path.open("rb") as file:
-        for part in range(_SAMPLED_PARTS):
-            file.seek(max(0, size - _PART_BYTES) * part // (_SAMPLED_PARTS - 1))
-            digest.update(file.read(_PART_BYTES))
-    return digest.hexdigest()[:32]
-
-
-async def dated(blocks: AsyncIterator[Block], start_s: float) -> AsyncIterator[Block]:
-    async for block in blocks:
-        yield replace(block, captured_s=start_s + block.start_sample / block.sample_rate)
-
-
-@dataclass
 class Card:
-    """A file, or those under a folder in the order of their names. One that fails does not stop the rest.
+    """One file that fails does not stop the rest."""
 
-    With `start`, each follows on from the one before.
-    """
+    def __init__(self, survey: CardSurvey, sender: Sender, *, pace: bool = False, block_ms: int = 20) -> None:
+        self._survey, self._sender, self._pace, self._block_ms = survey, sender, pace, block_ms
+        self._coding: Coding = sender.coding | (
+            {f"raw_{name}": value for name, value in asdict(survey.raw).items()} if survey.raw else {}
+        )
+        self._reads: dict[Path, int] = {}  # in this run, to the end
+        self._spooled: set[Path] = set()  # or held already
+        self._confirmed: dict[CardFile, Verdict] = {}
+        self._named: set[Path] = set()
+        self._is_surveyed = False
 
-    source: Path
-    has_taken: Callable[[str], Awaitable[bool]]
-    raw: RawFormat | None = None
-    start: datetime | None = None
-    zone: tzinfo | None = None
-    pace: bool = False
-    block_ms: int = 20
-    sent: int = 0
-    known: int = 0
-    failed: int = 0
-    lacking: int = 0  # sent, but without some of their sound
-    _seen: set[str] = field(default_factory=set)
-    _covered_ms: Ranges = field(default_factory=Ranges)
-    _end_s: float = 0
-    _problems: list[str] = field(default_factory=list)  # of the file that was read last
+    @property
+    def sent(self) -> int:
+        return len(self._reads)
+
+    @property
+    def known(self) -> int:
+        return sum(file.path not in self._reads for file in self._confirmed)
+
+    @property
+    def failed(self) -> int:
+        return len(self._survey.failures)
+
+    @property
+    def lacking(self) -> int:
+        """Files that are in the archive without some of their sound."""
+        return sum(bool(verdict.problems) for verdict in self._confirmed.values())
+
+    @property
+    def unconfirmed(self) -> int:
+        return len(set(self._survey.paths) - self._survey.failures.keys()) - len(self._confirmed)
+
+    @property
+    def is_archived(self) -> bool:
+        return self._is_surveyed and not (self.failed or self.unconfirmed)
+
+    @property
+    def confirmed_streams(self) -> set[str]:
+        return {file.stream(self._coding) for file in self._confirmed}
 
     async def __aiter__(self) -> AsyncIterator[Item]:
-        with contextlib.closing(Worker("recordings")) as worker:
-            self._end_s = self.start.timestamp() if self.start else 0
-            yield StreamStart(is_live=False)  # so that the node is not taken to wait for a source
-            for path in await worker.call(self._find):
-                try:
-                    async for item in self._read(worker, path):
-                        yield item
-                except (MelwireError, OSError) as error:
-                    self._fail(path, (error.strerror if isinstance(error, OSError) else None) or str(error))
-                    if self.start:
-                        break  # the times of the rest would be wrong
-        log.info("%d file(s) read, %d sent before, %d failed", self.sent, self.known, self.failed)
+        yield StreamStart(is_live=False)  # so that the node is not taken to wait for a source
+        with contextlib.closing(Worker("recordings")) as self._worker:
+            self._backlog = await self._sender.open_backlog()
+            folder = self._backlog.spool.folder
+            await self._note_unread(True)
+            self._fingerprints = await self._worker.call(Fingerprints, folder)
+            files = await self._worker.call(self._survey.examine, self._fingerprints)
+            self._is_surveyed = True
+            try:
+                async for item in self._send_all(files):
+                    yield item
+            finally:
+                self._name_troubles()
 
-    def _find(self) -> list[Path]:
-        plan = Plan()
-        paths = list(find_inputs(self.source, Encoding(raw=self.raw), plan))
-        for outcome in plan.settled:
-            self._fail(outcome.job.source, outcome.error or "")
-        if not paths and not self.failed:
-            log.warning("there are no audio files in %s", self.source)
-        return paths
+    def report(self) -> Iterator[str]:
+        """Yield what the recorder has confirmed, whether this run or an earlier one sent it."""
+        for file, verdict in self._confirmed.items():
+            for problem in verdict.problems:
+                yield f"{file.path} is archived without some of its sound: {problem}"
+            if verdict.overlaps:
+                others = ", ".join(map(str, verdict.overlaps))
+                yield (
+                    f"{file.path} overlaps another recording in time ({others}); "
+                    "send each recorder's files under a `node=` of its own"
+                )
+            if verdict.supersedes == "other":
+                yield (
+                    f"{file.path} is heard instead of another recording of the same name and time, which "
+                    "stays in the archive; if that is another recorder's, give each a `node=` of its own"
+                )
+        if count := sum(
+            bool(one.supersedes) for file, one in self._confirmed.items() if file.path in self._reads
+        ):
+            yield f"{count} file(s) replace what was sent of them before"
+        if count := sum(bool(verdict.shift_ms) for verdict in self._confirmed.values()):
+            yield f"{count} file(s) stay at the times to which `melwire archive retime` moved them"
+        if self._is_surveyed and not self._survey.paths and not self.failed:
+            yield f"there are no audio files in {self._survey.source}"
+        waiting = f", {self.unconfirmed} not confirmed by a recorder" * bool(self.unconfirmed)
+        yield f"{self.sent} file(s) read, {self.known} sent before, {self.failed} failed{waiting}"
 
-    def _fail(self, path: Path, reason: str) -> None:
-        self.failed += 1
-        log.warning("%s", reason if str(path) in reason else f"{path}: {reason}")
+    async def _send_all(self, files: list[CardFile]) -> AsyncIterator[Item]:
+        was_idle, verdicts = not self._backlog.seconds, dict[CardFile, Verdict]()
+        is_answered = True
+        for group in _groups(files, _GROUP_BYTES):
+            group = await self._worker.call(self._survey.fingerprint, group, self._fingerprints)
+            answer = await self._ask(group, _PATIENCE_S) if is_answered or self._sender.has_recorder else None
+            is_answered, verdicts = answer is not None, verdicts | (answer or {})
+            self._name_troubles()
+            async for item in self._send_missing(group, answer or {}, trusts_spool=True):
+                yield item
+        is_settled = was_idle and not self._reads  # so those answers still hold
+        while files := [file for file in files if not self._is_given_up(file)]:
+            await self._note_unread(any(file.path not in self._spooled for file in files))
+            if not (is_settled and all(file in verdicts for file in files)):
+                yield (checkpoint := Checkpoint())
+                await checkpoint.reached.wait()
+                await self._sender.wait_until_delivered()
+                if (answer := await self._ask(files, None)) is None:
+                    log.warning("the recorder has taken the audio, but cannot confirm files; upgrade it")
+                    return
+                verdicts = answer
+            if all(verdicts[file].whole for file in files):
+                break
+            is_settled = False
+            async for item in self._send_missing(files, verdicts, trusts_spool=False):
+                yield item
+        await self._worker.call(self._confirm, {file: verdicts[file] for file in files})
+        await self._note_unread(False)
 
-    async def _read(self, worker: Worker, path: Path) -> AsyncIterator[Item]:
-        if self.source != path and await self._is_growing(worker, path):
-            log.info("%s is still being written, and is left for the next run", path)
-            return
-        recording = await worker.call(examine, path, self.raw, self.zone)
-        if (start_s := self._end_s if self.start else recording.start_s) is None:
-            raise InputError(
-                "it states no recording time; name it like 20240528_100000.wav, or give `start_time=`"
-            )
-        key = await worker.call(source_id, path, start_s)
-        if key in self._seen or await self.has_taken(key):
-            self.known += 1
-            if self.start and self.source != path:  # the next file needs this one's length
-                async for _ in self._blocks(path, start_s, pace=False):
-                    pass
-            return
-        self._seen.add(key)
-        if recording.left_out:
-            log.warning("%s: not kept: %s", path, ", ".join(recording.left_out))
-        yield StreamStart(key, recording.tags, is_live=self.pace)
-        ultrasound, triggers = (
-            UltrasoundMeter(recording.sample_rate, recording.channels),
-            TriggerCodeCounter(),
-        )
-        try:
-            async for block in self._blocks(path, start_s, pace=self.pace):
-                ultrasound.push(block.audio)
-                triggers.push(block.audio)
-                yield block
-        except InputError:
+    async def _note_unread(self, has_unread: bool) -> None:
+        has_unread = has_unread or bool(self._survey.postponed or self._survey.failures)
+        await self._worker.call(note_unread, self._backlog.spool.folder, self._survey.source, has_unread)
+
+    async def _ask(self, files: list[CardFile], patience_s: float | None) -> dict[CardFile, Verdict] | None:
+        verdicts: dict[CardFile, Verdict] = {}
+        for group in _groups(files):
+            asked = [(file.sha256, file.start_ms) for file in group]
+            if (answer := await self._sender.inquire(self._coding, asked, patience_s)) is None:
+                return None
+            verdicts.update(zip(group, answer, strict=True))
+        return verdicts
+
+    async def _send_missing(
+        self, files: list[CardFile], verdicts: dict[CardFile, Verdict], *, trusts_spool: bool
+    ) -> AsyncIterator[Item]:
+        """Without an answer, a file that was once confirmed waits for one, since it may not be needed."""
+        taken: set[str] = set()  # a card may have two copies of a file
+        for file in files:
+            stream, verdict = file.stream(self._coding), verdicts.get(file)
             if (
-                await worker.call(source_id, path, start_s) == key
-            ):  # it is damaged, and has not just gone away
-                yield StreamEnd()
-            raise
-        yield StreamEnd()
-        self.sent += 1
-        self.lacking += bool(ultrasound.lost_share or triggers.count or self._problems)
-        if ultrasound.lost_share:
-            log.warning("%s has sound above %d Hz, which is not sent; keep the file", path, CODED_BAND_HZ)
-        if triggers.count:
-            log.warning(
-                "%s has AudioMoth's codes for skipped silence, so its times are wrong; expand it first", path
-            )
-        self._check_overlap(path, round(1000 * start_s), round(1000 * self._end_s))
+                (verdict and verdict.whole)
+                or stream in taken
+                or (trusts_spool and await self._backlog.call(self._backlog.spool.has_whole_file, stream))
+            ):
+                self._spooled.add(file.path)
+            elif self._reads.get(file.path, 0) >= _MAX_READS:
+                self._survey.failures[file.path] = (
+                    "it was sent, but the archive does not keep it; check the recorder's log and its caps"
+                )
+            elif verdict or not self._fingerprints.get(stream):
+                with self._survey.noting_failure(file.path):
+                    async for item in self._read(file, Ranges(verdict.held if verdict else ())):
+                        yield item
+                    taken.update([] if self._is_given_up(file) else [stream])
+            self._name_troubles(file.path)
 
-    async def _blocks(self, path: Path, start_s: float, *, pace: bool) -> AsyncIterator[Block]:
-        self._problems = []
-        blocks = read_audio(
-            path, raw=self.raw, pace=pace, block_ms=self.block_ms, on_problem=self._problems.append
+    async def _read(self, file: CardFile, held: Ranges) -> AsyncIterator[Item]:
+        source = await self._worker.call(FileSource.open, file.path, self._survey.raw)
+        described = await self._worker.call(self._survey.describe, file, source.tags, self._coding)
+        if await self._has_changed(file):
+            return
+        if source.left_out:
+            log.warning("%s: not kept: %s", file.path, ", ".join(source.left_out))
+        is_full = await self._sender.keeps_ultrasound(
+            source.sample_rate, source.channels, source.has_ultrasound
         )
-        async for block in dated(blocks, start_s):
-            self._end_s = block.captured_s + block.duration_s
+        problems, onset = [ULTRASOUND_LOSS] * (source.has_ultrasound and not is_full), _Onset()
+        yield StreamStart(
+            self._pace, source.has_ultrasound, Notice(described.stream, source.tags, described), held
+        )
+        async for block in source.blocks(
+            file.start_s, pace=self._pace, block_ms=self._block_ms, on_problem=problems.append
+        ):
+            onset.push(block.audio)
             yield block
+        if not await self._has_changed(file):
+            yield StreamEnd(onset.digest(), problems)
+            self._reads[file.path] = self._reads.get(file.path, 0) + 1
+            self._spooled.add(file.path)
 
-    @staticmethod
-    async def _is_growing(worker: Worker, path: Path) -> bool:
-        before = await worker.call(path.stat)
-        if not 0 <= (age_s := time.time() - before.st_mtime) < _SETTLING_S:
-            return False
-        await asyncio.sleep(_SETTLING_S - age_s)
-        return (await worker.call(path.stat)).st_size != before.st_size
+    async def _has_changed(self, file: CardFile) -> bool:
+        if has_changed := await self._worker.call(file.has_changed):
+            self._survey.postponed[file.path] = "it is still being written"
+        return has_changed
 
-    def _check_overlap(self, path: Path, start_ms: int, end_ms: int) -> None:
-        new_ms = sum(high - low for low, high in self._covered_ms.holes(start_ms, end_ms))
-        if end_ms - start_ms - new_ms > _TOLERATED_OVERLAP_MS:
-            log.warning(
-                "%s overlaps another file in time; send each recorder's files under a `node=` of its own",
-                path,
-            )
-        self._covered_ms.add(start_ms, end_ms)
+    def _confirm(self, verdicts: dict[CardFile, Verdict]) -> None:
+        """The answers hold only for the card as it was, and a run may have taken hours."""
+        survey = self._survey
+        for file, verdict in verdicts.items():
+            self._fingerprints.put(file.stream(self._coding), True)
+            with survey.noting_failure(file.path):
+                if file.has_changed():
+                    survey.postponed[file.path] = "it has changed since it was read"
+                else:
+                    self._confirmed[file] = verdict
+        survey.postponed |= dict.fromkeys(survey.find(), "it is new since this run began")
+
+    def _is_given_up(self, file: CardFile) -> bool:
+        return file.path in self._survey.failures or file.path in self._survey.postponed
+
+    def _name_troubles(self, *paths: Path) -> None:
+        failures, postponed = self._survey.failures, self._survey.postponed
+        for path in paths or sorted((failures.keys() | postponed.keys()) - self._named):
+            if path not in self._named and (path in failures or path in postponed):
+                self._named.add(path)
+                reason = (
+                    failures[path]
+                    if path in failures
+                    else f"{postponed[path]}, so it is left for the next run"
+                )
+                log.warning("%s", reason if str(path) in reason else f"{path}: {reason}")
+
+
+class _Onset:
+    """Gathers a file's first samples that are not silent."""
+
+    def __init__(self) -> None:
+        self._parts: list[Floats] = []
+        self._wanted = _ONSET_SAMPLES
+
+    def push(self, audio: Floats) -> None:
+        if self._wanted and (self._parts or audio.any()):
+            first = 0 if self._parts else int(np.flatnonzero(audio.any(axis=1))[0])
+            self._parts.append(audio[first : first + self._wanted])
+            self._wanted -= len(self._parts[-1])
+
+    def digest(self) -> str:
+        return hashlib.sha256(np.concatenate(self._parts).tobytes()).hexdigest()[:16] if self._parts else ""
+
+
+def _groups(files: list[CardFile], most_bytes: float = np.inf) -> Iterator[list[CardFile]]:
+    group: list[CardFile] = []
+    size_bytes = 0
+    for file in files:
+        group.append(file)
+        size_bytes += file.state.size_bytes
+        if len(group) == MAX_INQUIRY_FILES or size_bytes >= most_bytes:
+            yield group
+            group, size_bytes = [], 0
+    if group:
+        yield group

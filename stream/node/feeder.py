@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import hashlib
 import logging
 import secrets
 import time
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ...codec.packets import CodecModel
 from ...config.send import SendSettings
@@ -16,7 +16,10 @@ from ..blocks import MAX_BLOCK_MS, Block, one_stream
 from ..tasks import Worker, wait
 from ..wire.bundles import STREAM_ID_BYTES, Bundle, join
 from ..wire.control import Source
-from .live_encoder import Controls, LiveEncoder
+from ..wire.notices import Notice
+from ..wire.ranges import Ranges
+from ..wire.source_files import WholeRead
+from .live_encoder import Controls, LiveEncoder, encoder_settings
 from .resending import Resender
 from .spool.backlog import Backlog
 from .steering import Steering
@@ -34,21 +37,32 @@ log = logging.getLogger("melwire")
 class StreamStart:
     """Among blocks, says that those after it are a stream of their own.
 
-    With `source_id` they are a recording that can be read again. It is then always coded into the same
-    intervals under the same stream id, so that a rerun resumes it and a recorder stores it once.
+    With a `notice` they are a file that can be read again. It is then always coded into the same intervals
+    under the same stream id, so that a rerun sends only what the recorder lacks.
     """
 
-    source_id: str = ""
-    tags: dict[str, str] = field(default_factory=dict)
     is_live: bool = True  # False: it goes through the spool alone
+    has_ultrasound: bool | None = None  # None if it cannot be known beforehand
+    notice: Notice | None = None
+    held: Ranges = field(default_factory=Ranges)  # by the recorder
 
 
 @dataclass(frozen=True)
 class StreamEnd:
-    """Says that a stream is whole. A recording that stops without it is left open for a rerun."""
+    """Says that a stream is whole. A file's stream that stops without it is left open for a rerun."""
+
+    onset: str = ""
+    problems: list[str] = field(default_factory=list)
 
 
-Item = Block | StreamStart | StreamEnd
+@dataclass(frozen=True)
+class Checkpoint:
+    """Lets a source learn that all before it has been coded."""
+
+    reached: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+Item = Block | StreamStart | StreamEnd | Checkpoint
 
 
 class Feeder:
@@ -113,13 +127,30 @@ class Feeder:
         if self.source_problem:
             self._earlier_gaps, self._earlier_gap_s = self._earlier_gaps + 1, self._earlier_gap_s + seconds
 
+    def expect_ultrasound(self, has_ultrasound: bool) -> None:
+        """Say what is known of the first stream, before it is fed."""
+        self._start = replace(self._start, has_ultrasound=has_ultrasound)
+
+    async def keeps_ultrasound(self, sample_rate: int, channels: int, has_ultrasound: bool) -> bool:
+        """Raise InputError if such audio cannot be coded at these settings."""
+
+        def try_settings() -> bool:
+            wanted = encoder_settings(self._model, self._settings, sample_rate, channels, has_ultrasound)
+            return self._model.packet_encoder(sample_rate, channels, wanted).info.full_band
+
+        return await self._worker.call(try_settings)
+
+    @cached_property
+    def _worker(self) -> Worker:
+        return Worker("encoder", runs_model=True)
+
     async def feed(self, items: AsyncIterable[Item]) -> None:
-        with contextlib.closing(Worker("encoder", runs_model=True)) as worker:
+        with contextlib.closing(self._worker) as worker:
             async for block in one_stream(self._blocks_of(items, worker)):
                 await self._encode(worker, block)
             if self.source == "lost":
                 self.count_absence(self._silent_s())
-            await self._end(worker, is_whole=False)
+            await self._end(worker, None)
             self._source = "ended"
 
     async def _blocks_of(self, items: AsyncIterable[Item], worker: Worker) -> AsyncIterator[Block]:
@@ -127,10 +158,13 @@ class Feeder:
         self._awaited_since_s = time.monotonic()
         async for item in items:
             self._awaited_since_s = None
-            if isinstance(item, StreamStart | StreamEnd):
-                await self._end(worker, is_whole=isinstance(item, StreamEnd))
+            if isinstance(item, StreamStart | StreamEnd | Checkpoint):
+                await self._end(worker, item if isinstance(item, StreamEnd) else None)
                 if isinstance(item, StreamStart):
                     await self._begin(item)
+                elif isinstance(item, Checkpoint):
+                    self._source = "ended"
+                    item.reached.set()
             else:
                 yield item
             self._awaited_since_s = time.monotonic()
@@ -139,20 +173,24 @@ class Feeder:
         return time.monotonic() - self._awaited_since_s if self._awaited_since_s else 0
 
     async def _begin(self, start: StreamStart) -> None:
-        self._start, self._source, self._id = start, "ok", secrets.token_hex(STREAM_ID_BYTES)
-        if start.source_id:
-            made_from = f"{start.source_id} {self._model.model_id.hex()} {self._settings.packet_ms}"
-            self._id = hashlib.sha256(made_from.encode()).digest()[:STREAM_ID_BYTES].hex()
+        self._start, self._source = start, "ok"
+        self._id = start.notice.stream if start.notice else secrets.token_hex(STREAM_ID_BYTES)
         if start.is_live:
             self.stream = self._id
             self.own_streams.append(self._id)
-        if start.source_id and self.backlog:
-            await self.backlog.call(self.backlog.spool.expect, self._id, start.source_id, start.tags)
+        if start.notice and self.backlog and self.resender:
+            await self.backlog.call(self.backlog.spool.begin_file, start.notice, start.held)
+            self.resender.start_over(self._id)
 
     async def _encode(self, worker: Worker, block: Block) -> None:
         if not self._is_open or self.encoder is None:
-            is_muted = self._steering.muted and not self._start.source_id
-            encoder = await worker.call(LiveEncoder, self._model, self._id, block, self._settings, is_muted)
+            is_muted, has_ultrasound = (
+                self._steering.muted and not self._start.notice,
+                self._start.has_ultrasound,
+            )
+            encoder = await worker.call(
+                LiveEncoder, self._model, self._id, block, self._settings, is_muted, has_ultrasound
+            )
             self._earlier_gaps, self._earlier_gap_s = self.gaps, self.gap_s
             self.encoder, self._is_open = encoder, True
             self._steering.fit(encoder.info.channels)
@@ -163,19 +201,24 @@ class Feeder:
         )
         await asyncio.sleep(0)  # a source that never waits must not starve the link
 
-    async def _end(self, worker: Worker, *, is_whole: bool) -> None:
-        if self._is_open and self.encoder:
-            if is_whole or not self._start.source_id:
-                await self._dispatch(await worker.call(self.encoder.flush))
+    async def _end(self, worker: Worker, end: StreamEnd | None) -> None:
+        if self._is_open and (encoder := self.encoder):
+            if end or not self._start.notice:
+                bundles = await worker.call(encoder.flush)
+                if end and self._start.notice and self.backlog and self.resender:
+                    length = encoder.next_index, encoder.samples, encoder.info.sample_rate
+                    read = WholeRead(*length, end.onset, end.problems)
+                    await self.backlog.call(self.backlog.spool.finish_file, self._id, read)
+                    self.resender.renew_notice(self._id)
+                await self._dispatch(bundles)
             elif self.backlog:
-                await self.backlog.wait_until_stored()
                 await self.backlog.call(self.backlog.spool.end_stream)
         self._is_open, self._silence, self._interval = False, [], []
-        self._source, self.source_problem = "asleep", None if is_whole else self.source_problem
+        self._source, self.source_problem = "asleep", None if end else self.source_problem
 
     def _controls(self) -> Controls:
         settings, steering = self._settings, self._steering
-        if self._start.source_id:  # a mute would pass for the recording, and a sync point shift its intervals
+        if self._start.notice:  # a mute would pass for the recording, and a sync point shift its intervals
             return Controls(settings.bitrate, settings.base_only, muted=False)
         sync = self._sync_wanted and time.monotonic() - self._sync_granted_s >= _MIN_SYNC_SPACING_S
         if sync:
@@ -196,7 +239,7 @@ class Feeder:
         if self._interval and bundle.has_sync:
             await self._spool_interval()
         self._interval.append(bundle)
-        if bundle.is_last or not self._start.source_id:
+        if bundle.is_last or not self._start.notice:
             await self._spool_interval()
 
     async def _spool_interval(self) -> None:

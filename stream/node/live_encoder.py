@@ -1,5 +1,6 @@
 """From blocks of audio to dated bundles of one packet each."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ...codec.errors import InputError
 from ...codec.packets import CodecModel, EncoderSettings, Packet
 from ...config.send import SendSettings, split_band
+from ...files.ultrasound import MAX_ORDINARY_RATE_HZ, with_full_band
 from ..blocks import Block
 from ..wire.bundles import MAX_CAPTURED_MS, Bundle
 from .gate import Fader, SilenceGate
@@ -17,6 +19,17 @@ _MIN_KBPS_PER_CHANNEL, _MAX_KBPS_PER_CHANNEL = 2, 256
 
 def bitrate_limits(channels: int) -> tuple[int, int]:
     return _MIN_KBPS_PER_CHANNEL * channels, _MAX_KBPS_PER_CHANNEL * channels
+
+
+def encoder_settings(
+    model: CodecModel, settings: SendSettings, sample_rate: int, channels: int, has_ultrasound: bool | None
+) -> EncoderSettings:
+    """Audio that cannot be judged beforehand is taken to have ultrasound if its rate was chosen for that."""
+    wanted = EncoderSettings(settings.bitrate, packet_ms=settings.packet_ms, base_only=settings.base_only)
+    if settings.full_band is not None:
+        return replace(wanted, full_band=settings.full_band)
+    is_needed = sample_rate > MAX_ORDINARY_RATE_HZ if has_ultrasound is None else has_ultrasound
+    return with_full_band(wanted, model, sample_rate, channels) if is_needed else wanted
 
 
 class Controls(NamedTuple):
@@ -33,10 +46,16 @@ class LiveEncoder:
     """Takes one call at a time, from any thread."""
 
     def __init__(
-        self, model: CodecModel, stream: str, first: Block, settings: SendSettings, muted: bool
+        self,
+        model: CodecModel,
+        stream: str,
+        first: Block,
+        settings: SendSettings,
+        muted: bool,
+        has_ultrasound: bool | None,
     ) -> None:
         rate, channels = first.sample_rate, first.audio.shape[1]
-        wanted = EncoderSettings(settings.bitrate, packet_ms=settings.packet_ms, base_only=settings.base_only)
+        wanted = encoder_settings(model, settings, rate, channels, has_ultrasound)
         self._encoder = model.packet_encoder(rate, channels, wanted)
         self.info = self._encoder.info
         self.stream, self._spooled = stream, settings.spool is not None
@@ -58,6 +77,10 @@ class LiveEncoder:
     @property
     def bitrate(self) -> float | None:
         return self._encoder.bitrate
+
+    @property
+    def samples(self) -> int:
+        return self._next_sample - self._first_sample
 
     @property
     def level_db(self) -> float:
@@ -104,7 +127,11 @@ class LiveEncoder:
         self._encoder.base_only = controls.base_only
         if self._first_bitrate is not None:  # a model may have no rate control
             wanted = controls.bitrate or self._first_bitrate
-            kbps = max(wanted * controls.share, min(wanted, bitrate_limits(self.info.channels)[0]))
+            least = bitrate_limits(self.info.channels)[0]
+            if self.info.full_band:  # whose limits are higher than those that commands are checked against
+                least = round(_MIN_KBPS_PER_CHANNEL * self.info.speed) * self.info.channels
+                wanted = max(wanted, least)
+            kbps = max(wanted * controls.share, min(wanted, least))
             if kbps != self._encoder.bitrate:
                 self._encoder.set_bitrate(kbps)
 

@@ -8,10 +8,12 @@ from ..queues import Queue
 from ..tasks import wait
 from ..transport.base import Connection, Message, TooLargeError
 from ..wire.bundles import MAX_MESSAGE_BYTES, Bundle, pack_batch
-from ..wire.control import unpack_ack
-from ..wire.notices import Notice, fragments, pack_notice
+from ..wire.control import Ack, unpack_ack
+from ..wire.inquiries import is_answer
+from ..wire.notices import Defragmenter, fragments, pack_notice
 from ..wire.ranges import Ranges
 from ..wire.topics import topic
+from .inquirer import Inquirer
 from .spool.backlog import Backlog
 from .uplink import Uplink
 
@@ -53,12 +55,13 @@ class _Horizon:
 class Resender:
     def __init__(self, node: str, backlog: Backlog, uplink: Uplink) -> None:
         self._topic, self._backlog, self._uplink = topic(node, "backlog"), backlog, uplink
-        self._acks: Queue[tuple[str, Ranges]] = Queue(1024, "drop_oldest")
-        self._news = asyncio.Event()
+        self._acks: Queue[Ack] = Queue(1024, "drop_oldest")
+        self._news, self._defragmenter = asyncio.Event(), Defragmenter()
+        self.inquirer = Inquirer(self._news)
         self._live: _Horizon | None = None
         self._flights: list[Bundle] = []  # the last interval of each unacknowledged batch
         self._sent: dict[str, Ranges] = {}
-        self._noticed: set[str] = set()  # the streams whose tags have gone out since `_sent` was cleared
+        self._noticed: set[str] = set()  # the streams whose notices have gone out since `_sent` was cleared
         self._timeout_s = FIRST_TIMEOUT_S
         self.is_answered = False  # whether a recorder seems to be there
 
@@ -77,18 +80,36 @@ class Resender:
         self._news.set()
 
     def on_ack(self, payload: bytes) -> None:
-        self._acks.offer(unpack_ack(payload))
+        if (message := self._defragmenter.push("", payload)) and is_answer(message):
+            self.inquirer.on_answer(message)
+        elif message:
+            self._acks.offer(unpack_ack(message))
+
+    def start_over(self, stream: str) -> None:
+        """A file is being read again."""
+        self._sent.pop(stream, None)
+        self._flights = [last for last in self._flights if last.stream != stream]
+        self._live = None if self._live and self._live.stream == stream else self._live
+        self.renew_notice(stream)
+
+    def renew_notice(self, stream: str) -> None:
+        self._noticed.discard(stream)
 
     async def settle(self) -> None:
         """Runs for the node's whole life, applying acknowledgements."""
         spool = self._backlog.spool
 
-        def apply(stream: str, held: Ranges) -> bool:
-            spool.acknowledge(stream, held)
-            return stream in spool
+        def apply(stream: str, held: Ranges, is_filed: bool | None) -> tuple[bool, bool]:
+            notice = spool.notice_of(stream)
+            is_whole_file = bool(notice and notice.read and not held.holes(0, notice.read.packets))
+            if not (is_whole_file and is_filed is False):  # else its end goes again, after its notice
+                spool.acknowledge(stream, held)
+            return stream in spool, is_whole_file
 
-        async for stream, held in self._acks:
-            remains = await self._backlog.call(apply, stream, held)
+        async for stream, held, is_filed in self._acks:
+            remains, is_whole_file = await self._backlog.call(apply, stream, held, is_filed)
+            if is_whole_file and is_filed is None:
+                self.inquirer.on_old_recorder()
             spans = list(held)
             waiting = [last for last in self._flights if last.stream != stream or last.start not in held]
             if len(waiting) < len(self._flights) or not self.is_answered:
@@ -106,14 +127,17 @@ class Resender:
     async def send(self, connection: Connection) -> None:
         """Runs while connected."""
         self._forget_flights()
+        self.inquirer.ask_again()
         self.is_answered, self._timeout_s = False, FIRST_TIMEOUT_S
         budget_bytes, active_s = _MIN_BATCH_BYTES, time.monotonic()
         while True:
             live = self._live if self._live and not self._live.has_ended else None
+            if inquiry := self.inquirer.due_message():
+                await self._send_parts(connection, [inquiry])
             if live:
-                await self._send_tags(connection, live.stream)
+                await self._send_notice(connection, live.stream)
             if batch := await self._next_batch(budget_bytes):
-                await self._send_tags(connection, batch[0].stream)
+                await self._send_notice(connection, batch[0].stream)
                 self._flights.append(batch[-1])
                 self._sent.setdefault(batch[0].stream, Ranges()).add(batch[0].start, batch[-1].end)
                 held_up_s = self._uplink.queueing_s(await self._send_batch(connection, batch))
@@ -136,11 +160,11 @@ class Resender:
         horizon = {self._live.stream: self._live.advance()} if self._live else {}
         return await self._backlog.call(self._backlog.spool.next_batch, sent, horizon, budget_bytes)
 
-    async def _send_tags(self, connection: Connection, stream: str) -> None:
+    async def _send_notice(self, connection: Connection, stream: str) -> None:
         if stream not in self._noticed:
             self._noticed.add(stream)
-            if tags := await self._backlog.call(self._backlog.spool.tags_of, stream):
-                await self._send_parts(connection, [pack_notice(Notice(stream, tags))])
+            if notice := await self._backlog.call(self._backlog.spool.notice_of, stream):
+                await self._send_parts(connection, [pack_notice(notice)])
 
     async def _send_batch(self, connection: Connection, batch: list[Bundle]) -> float:
         return await self._send_parts(connection, [pack_batch([interval]) for interval in batch])

@@ -1,5 +1,6 @@
 """Chooses and opens what `melwire send` sends."""
 
+import logging
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
@@ -8,14 +9,19 @@ from ...audio.open_audio import RawFormat
 from ...codec.errors import InputError
 from ...config.send import SendSettings, SourceSettings
 from ...config.time_syntax import parse_duration, parse_duty_cycle, parse_moment, parse_window, parse_zone
+from ...files.dating import Dating
 from ..blocks import Block, block_ms_for
 from ..io.sources import read_audio
-from .card import Card, dated, examine
+from .card import Card
+from .card_files import CardSurvey, stated_time
 from .feeder import Item, StreamStart
+from .file_source import ULTRASOUND_LOSS, FileSource, dated
 from .schedule import Schedule, for_a_while, on_schedule
 from .sender import Sender
 
 _SPEECH_RATE_HZ = 16_000
+
+log = logging.getLogger("melwire")
 
 
 def is_live(place: str) -> bool:
@@ -26,7 +32,7 @@ def is_live(place: str) -> bool:
 def open_source(
     source: SourceSettings, settings: SendSettings, sender: Sender, on_partial: Callable[[str], object]
 ) -> AsyncIterable[Item]:
-    """`on_partial` is `read_audio`'s `on_problem`. `Recordings` keep their own count."""
+    """`on_partial` is `read_audio`'s `on_problem`. A `Card` keeps its own count."""
     if source.drain:
         if not settings.spool:
             raise InputError("`drain=True` sends what is in a spool; add `spool=DIR`")
@@ -85,22 +91,55 @@ def _open_stored(
     if source.raw and not source.rate:
         raise InputError("raw audio does not state its sample rate; add `rate=HZ`")
     raw = RawFormat(source.rate, source.channels or 1, source.raw) if source.raw and source.rate else None
-    zone = parse_zone(source.timezone) if source.timezone else None
-    start = parse_moment(source.start_time, zone) if source.start_time else None
-    recordings = Card(path, sender.has_taken, raw, start, zone, block_ms=block_ms)
+    dating = Dating.from_settings(source.timezone, source.name_pattern)
+    start = parse_moment(source.start_time, dating.zone) if source.start_time else None
+    survey = CardSurvey(path, raw, dating, start)
     if source.source != "-" and path.is_dir():
         if not settings.spool or source.duration:
             raise InputError("a folder goes whole, through a spool; give `spool=DIR`, and no `duration=`")
-        recordings.pace = bool(source.pace)
-        return recordings
+        return Card(survey, sender, pace=bool(source.pace), block_ms=block_ms)
     start_s = start.timestamp() if start else None
-    if source.source != "-" and path.is_file() and settings.spool:
-        start_s = examine(path, raw, zone).start_s if start_s is None else start_s
-        if start_s is not None and not source.duration:
-            recordings.pace = source.pace is not False
-            return recordings
-    blocks = read_audio(
-        str(source.source), raw=raw, pace=source.pace, block_ms=block_ms, on_problem=on_partial
-    )
-    blocks = blocks if start_s is None else dated(blocks, start_s)
+    if source.source != "-" and path.is_file():
+        start_s = _own_start_s(path, raw, dating) if start_s is None else start_s
+        if start_s is not None and settings.spool and not source.duration:
+            return Card(survey, sender, pace=source.pace is not False, block_ms=block_ms)
+        blocks = _file_blocks(FileSource.open(path, raw), start_s, source, settings, sender, on_partial)
+    else:
+        blocks = read_audio(
+            str(source.source), raw=raw, pace=source.pace, block_ms=block_ms, on_problem=on_partial
+        )
+        blocks = blocks if start_s is None else dated(blocks, start_s)
     return for_a_while(blocks, parse_duration(source.duration), None) if source.duration else blocks
+
+
+def _own_start_s(path: Path, raw: RawFormat | None, dating: Dating) -> float | None:
+    """Return None for a file that states no time, which is dated by the clock."""
+    if (stated := stated_time(path, raw, dating)).start is None:
+        return None
+    if (when := dating.date([stated])[0]).problem:
+        raise InputError(f"{path}: {when.problem}")
+    return when.start_s
+
+
+def _file_blocks(
+    file: FileSource,
+    start_s: float | None,
+    source: SourceSettings,
+    settings: SendSettings,
+    sender: Sender,
+    on_partial: Callable[[str], object],
+) -> AsyncIterator[Block]:
+    """A file that goes as live audio does, with no word from a recorder."""
+    sender.expect_ultrasound(file.has_ultrasound)
+
+    async def read() -> AsyncIterator[Block]:
+        if start_s is not None and not settings.spool:
+            log.warning("without `spool=DIR`, nothing confirms that an archive holds %s; keep it", file.path)
+        if file.has_ultrasound and not await sender.keeps_ultrasound(file.sample_rate, file.channels, True):
+            log.warning("%s: %s", file.path, ULTRASOUND_LOSS)
+            on_partial(ULTRASOUND_LOSS)
+        block_ms = block_ms_for(settings.packet_ms)
+        async for block in file.blocks(start_s, pace=source.pace, block_ms=block_ms, on_problem=on_partial):
+            yield block
+
+    return read()

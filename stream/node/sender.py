@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterable, Awaitable
+from collections.abc import AsyncIterable, Awaitable, Collection
 from typing import Any
 
 from ...codec.errors import BitstreamError, InputError
@@ -16,6 +16,8 @@ from ..tasks import race, wait
 from ..transport.base import Connection, Message, RefusedError
 from ..transport.link import BrokerChoice, Link
 from ..wire.control import Status, unpack_status
+from ..wire.inquiries import Verdict
+from ..wire.source_files import Coding
 from ..wire.topics import Leaf, check_node_name, topic
 from .budget import DailyBudget, MeteredConnection, cost_bytes
 from .feeder import Feeder, Item
@@ -30,6 +32,7 @@ _UNREADABLE_PATIENCE_S = 10.0
 _REFUSED_RETRY_S = 60.0
 _HURRIED_GOODBYE_S = 2.0
 _WATCH_EVERY_S, _IDLE_WATCH_EVERY_S = 0.2, 1.0
+_GATE_SETTINGS = ["quiet_below_db", "quiet_band", "pre_roll_ms", "hold_ms"]
 
 log = logging.getLogger("melwire")
 
@@ -52,15 +55,14 @@ class Sender:
             broker = pick(BrokerSettings, values | {"broker": broker})
         self._keepalive_s = (broker if isinstance(broker, BrokerSettings) else BrokerSettings).keepalive_s
         self._steering = Steering(node, settings)
-        self._feeder = Feeder(
-            node, ModelChoice(model).load(), settings, self._steering, lambda: self._link.connected
-        )
+        self._model = ModelChoice(model).load()
+        self._feeder = Feeder(node, self._model, settings, self._steering, lambda: self._link.connected)
         self._reporter = Reporter(node, settings, self._steering, self._feeder)
         self._announcer = Announcer(node, settings)
         self._link: Link = Link(broker, self._on_message, self._reporter.will())
         self._budget: DailyBudget | None = None
         self._refusal: RefusedError | None = None
-        self._name_is_taken = self._is_draining = False
+        self._name_is_taken = self._is_draining = self._is_inquiring = False
         self._spool_is_open, self._ready, self._over = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.is_delivered = False  # the source ran to its end, and the spool is empty
 
@@ -85,10 +87,60 @@ class Sender:
         """Say in the status why the source is lost; None when it is back."""
         self._feeder.source_problem = problem
 
-    async def has_taken(self, source_id: str) -> bool:
-        """Whether a recording has gone wholly into this node's spool, in this run or an earlier one."""
+    @property
+    def coding(self) -> Coding:
+        """The settings that change what is heard of a file."""
+        names = ["bitrate", "packet_ms", "base_only", "full_band"]
+        names += _GATE_SETTINGS if self._settings.quiet_below_db is not None else []
+        values = {name: value for name in names if (value := getattr(self._settings, name)) is not None}
+        as_floats = {name: float(value) for name, value in values.items() if type(value) is int}  # 12 is 12.0
+        return {"model": self._model.model_id.hex()} | values | as_floats
+
+    @property
+    def has_recorder(self) -> bool:
+        return bool(self._feeder.resender and self._feeder.resender.is_answered)
+
+    def lost_apart_from_s(self, streams: Collection[str]) -> float:
+        """Return `lost_s` without the spool's losses of these files' streams, which were made good."""
+        dropped_s = self._feeder.backlog.spool.dropped_of_files_s if self._feeder.backlog else {}
+        return round(self.lost_s - sum(dropped_s[stream] for stream in dropped_s if stream in streams), 6)
+
+    def expect_ultrasound(self, has_ultrasound: bool) -> None:
+        self._feeder.expect_ultrasound(has_ultrasound)
+
+    async def keeps_ultrasound(self, sample_rate: int, channels: int, has_ultrasound: bool) -> bool:
+        return await self._feeder.keeps_ultrasound(sample_rate, channels, has_ultrasound)
+
+    async def open_backlog(self) -> Backlog:
+        """Wait until this node has its spool."""
         await self._spool_is_open.wait()
-        return self._feeder.backlog is not None and source_id in self._feeder.backlog.spool.receipts
+        assert self._feeder.backlog
+        return self._feeder.backlog
+
+    async def inquire(
+        self, coding: Coding, files: list[tuple[str, int]], patience_s: float | None
+    ) -> list[Verdict] | None:
+        """Ask the recorder about files. Without `patience_s`, `give_up_s` limits the wait."""
+        assert self._feeder.resender
+        asking = self._feeder.resender.inquirer.ask(coding, files, patience_s)
+        if patience_s is not None:
+            return await asking
+        warning = asyncio.get_running_loop().call_later(
+            FIRST_TIMEOUT_S, log.warning, "waiting for `melwire record`, 0.3 or later, to confirm the files"
+        )
+        self._is_inquiring = True
+        try:
+            return await asking
+        finally:
+            self._is_inquiring = False
+            warning.cancel()
+
+    async def wait_until_delivered(self) -> None:
+        assert self._feeder.backlog and self._feeder.resender
+        try:
+            await self._drain(self._feeder.backlog, self._feeder.resender)
+        finally:
+            self._is_draining = False
 
     async def __call__(self, blocks: AsyncIterable[Item]) -> None:
         if self._reporter.started_s is not None:
@@ -164,17 +216,19 @@ class Sender:
 
     async def _watch_for_an_end(self, backlog: Backlog) -> None:
         """Return when there is a reason to stop waiting for a recorder."""
-        give_up_s, left_s, progress_s = self._settings.give_up_s, backlog.seconds, time.monotonic()
-        is_waiting = False
+        assert self._feeder.resender
+        give_up_s, inquirer = self._settings.give_up_s, self._feeder.resender.inquirer
+        is_waiting, progress, progress_s = False, (backlog.seconds, inquirer.answers), time.monotonic()
         while True:
             await asyncio.sleep(_WATCH_EVERY_S if is_waiting else _IDLE_WATCH_EVERY_S)
-            was_waiting, is_waiting = is_waiting, self._is_draining or self._feeder.is_waiting_for_room
-            if not was_waiting or backlog.seconds != left_s:
-                left_s, progress_s = backlog.seconds, time.monotonic()
+            was_waiting = is_waiting
+            is_waiting = self._is_draining or self._is_inquiring or self._feeder.is_waiting_for_room
+            if not was_waiting or (backlog.seconds, inquirer.answers) != progress:
+                progress, progress_s = (backlog.seconds, inquirer.answers), time.monotonic()
             if is_waiting and is_wanted(backlog.spool.folder):
                 log.info("the next run of this node has started, and takes the spool over")
                 return
-            if is_waiting and give_up_s is not None and backlog.seconds:
+            if is_waiting and give_up_s is not None and (backlog.seconds or self._is_inquiring):
                 if self._refusal or (self._budget and self._budget.spent.is_set()):
                     return
                 if time.monotonic() - progress_s > give_up_s:

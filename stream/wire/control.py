@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from ...codec.errors import BitstreamError
 from ...config.send import MAX_TAG_CHARACTERS, MAX_TAGS
@@ -106,9 +106,9 @@ def unpack_status(payload: bytes) -> Status:
     values = {item.name: document[item.name] for item in fields(Status) if item.name in document}
     if not {"state", "stream"} <= values.keys() or not all(map(_is_status_field, values, values.values())):
         raise BitstreamError("a status has a missing or impossible field")
-    values["tags"] = {_printable(key): _printable(text) for key, text in values.get("tags", {}).items()}
+    values["tags"] = {printable(key): printable(text) for key, text in values.get("tags", {}).items()}
     if "problem" in values:
-        values["problem"] = _printable(values["problem"][:MAX_PROBLEM_CHARACTERS])
+        values["problem"] = printable(values["problem"][:MAX_PROBLEM_CHARACTERS])
     return Status(**values)
 
 
@@ -131,22 +131,30 @@ def _is_status_field(key: str, value: Any) -> bool:
     return isinstance(value, bool) if key in _FLAGS else _is_number(value)
 
 
-def pack_ack(stream: str, held: Ranges, *, has_tags: bool = False) -> bytes:
+class Ack(NamedTuple):
+    stream: str
+    held: Ranges
+    is_filed: bool | None  # whether its file is listed as whole; a 0.2 recorder never says
+
+
+def pack_ack(stream: str, held: Ranges, *, has_tags: bool = False, is_filed: bool | None = None) -> bytes:
     """`has_tags` says that the tags of the stream's notice are on disk."""
-    extra = {"tags": True} if has_tags else {}
+    extra = ({"tags": True} if has_tags else {}) | ({} if is_filed is None else {"filed": is_filed})
     return pack_json({"stream": stream, "held": list(held)[-MAX_ACK_SPANS:], **extra})
 
 
-def unpack_ack(payload: bytes) -> tuple[str, Ranges]:
+def unpack_ack(payload: bytes) -> Ack:
     document = unpack_object(payload)
-    held = document.get("held")
-    if not (
-        is_stream_id(document.get("stream"))
-        and isinstance(held, list)
-        and all(isinstance(span, list) and list(map(type, span)) == [int, int] for span in held)
-    ):
+    stream, held, is_filed = document.get("stream"), document.get("held"), document.get("filed")
+    if not (is_stream_id(stream) and is_span_list(held) and isinstance(is_filed, bool | None)):
         raise BitstreamError("an acknowledgement has a missing or impossible field")
-    return document["stream"], Ranges(held)
+    return Ack(document["stream"], Ranges(document["held"]), is_filed)
+
+
+def is_span_list(value: object) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(span, list) and list(map(type, span)) == [int, int] for span in value
+    )
 
 
 @dataclass(frozen=True)
@@ -191,7 +199,7 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e15 and math.isfinite(value)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A tag ends up in terminals and files, where control codes would act."""
     return "".join("\ufffd" if _is_control(character) else character for character in text)
 

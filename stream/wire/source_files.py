@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from ...codec.errors import BitstreamError
+from ...codec.packets import StreamInfo
 from .bundles import MAX_CAPTURED_MS, STREAM_ID_BYTES
 from .control import pack_json
 
@@ -68,6 +69,12 @@ def stream_of(sha256: str, start_ms: int, coding: Coding) -> str:
     """The same file, time and settings give the same stream, so a rerun resumes it and doubles nothing."""
     made_from = pack_json([sha256, start_ms, sorted(coding.items())])
     return hashlib.sha256(made_from).digest()[:STREAM_ID_BYTES].hex()
+
+
+def former_stream_of(key: str, info: StreamInfo) -> str:
+    """Return the id that 0.2 gave the stream of a file, which archives still hold."""
+    made_from = f"{key} {info.model_id.hex()} {info.packet_ms}"
+    return hashlib.sha256(made_from.encode(errors="replace")).digest()[:STREAM_ID_BYTES].hex()
 
 
 def is_sha256(value: object) -> bool:

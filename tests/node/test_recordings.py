@@ -11,8 +11,10 @@ import pytest
 import soundfile
 
 from melwire.cli.main import main
+from melwire.files.dating import Dating
 from melwire.stream import Sender
 from melwire.stream.node.card import Card
+from melwire.stream.node.card_files import CardSurvey
 
 from ..stream.helpers import bystander, decoded, decoded_files, encoded
 from ..stream.rig import RATE, archived_packets, s16, voice, wait_for
@@ -63,7 +65,7 @@ def test_a_card_sent_twice_across_an_outage_exports_as_its_timeline_once(
     code, said = send(mosquitto.url)
     assert (code, "1 file(s) read, 2 sent before" in said, "metadata" in said) == (0, True, False)
     code, said = send(mosquitto.url, spool="another")  # as after the node's own card was replaced
-    assert (code, "3 file(s) read" in said) == (0, True)
+    assert (code, "0 file(s) read, 3 sent before" in said) == (0, True)
     recorder.terminate()
     assert wait_for(lambda: recorder.poll() is not None) and recorder.returncode == 0
 
@@ -77,18 +79,19 @@ def test_a_card_sent_twice_across_an_outage_exports_as_its_timeline_once(
     assert b"Loc Position: 41.5 -72.25" in (tmp_path / "out.wav").read_bytes()
 
 
-async def send(broker, source, spool, stop_after=None, **options):
+async def send(broker, source, spool, stop_after=None, start=None, **options):
     async def items():
         count = 0
-        async for item in recordings:
+        async for item in card:
             yield item
             if (count := count + 1) == stop_after:
                 return
 
-    sender = Sender("n", broker, spool=spool, **options.pop("sender", {}))
-    recordings = Card(source, sender.has_taken, zone=UTC, **options)
+    sender = Sender("n", broker, spool=spool, **options)
+    card = Card(CardSurvey(source, None, Dating(UTC), start), sender)
     await sender(items())
-    return recordings
+    card.said = "\n".join(card.report())
+    return card
 
 
 async def test_an_interrupted_file_is_taken_up_where_it_stopped(local, tmp_path):
@@ -106,19 +109,19 @@ async def test_an_interrupted_file_is_taken_up_where_it_stopped(local, tmp_path)
 async def test_a_rerun_makes_good_what_the_spool_lost(local, tmp_path):
     write(path := tmp_path / "20240528_100000.wav", voice(10))
     spool, archive, small = tmp_path / "spool", tmp_path / "archive", {"spool_mb": 0.04}
-    await send(local, path, spool, sender=small | {"give_up_s": 0})
+    await send(local, path, spool, **small, give_up_s=0)
     sorted(spool.rglob("*.spool"))[1].unlink()
     async with recording(local, archive):
         assert (await drain(local, spool)).lost_s
     assert gaps_s(archive)
     async with recording(local, archive):
-        await send(local, path, spool, sender=small)
+        await send(local, path, spool, **small)
     assert (len(archived_packets(archive)), gaps_s(archive)) == (101, 0)
 
 
 async def test_files_that_cannot_be_sent_are_named_and_do_not_stop_the_rest(local, tmp_path, caplog):
     card = tmp_path / "card"
-    write(card / "20240528_100000.wav", voice(0.1), rate=384_000)
+    write(card / "20240528_100000.wav", voice(0.1), rate=768_000)
     (card / "20240528_110000.wav").write_bytes(b"RIFF, but no more")
     write(card / "20240528_120000.wav", voice(2))
     write(card / "other/20240528_120000.wav", voice(2, seed=1))
@@ -127,8 +130,8 @@ async def test_files_that_cannot_be_sent_are_named_and_do_not_stop_the_rest(loca
     async with recording(local, tmp_path / "archive"):
         result = await send(local, card, tmp_path / "spool")
     assert (result.sent, result.known, result.failed) == (2, 1, 3)
-    for advice in ("384000 Hz", "20240528_110000.wav", "undated.wav: it states no", "overlaps another"):
-        assert advice in caplog.text
+    for advice in ("768000 Hz", "20240528_110000.wav", "undated.wav: it states no", "overlaps another"):
+        assert advice in caplog.text + result.said
 
 
 async def test_a_start_time_lays_a_folders_files_end_to_end_also_on_a_rerun(local, tmp_path):

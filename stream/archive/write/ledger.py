@@ -9,7 +9,7 @@ import json
 import logging
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,8 @@ class Ledger:
         self.gap_days: list[str] = []
         self.tags: dict[str, str] = {}  # from the stream's notice
         self.has_all_tags = False
+        self.on_named: Callable[[SegmentName], None] = lambda _: None
+        self._is_surveyed = False
         self._stamps: list[tuple[int, int]] = []  # recent segments' first packets, and their names' times
         try:
             self._load(json.loads(self._path.read_bytes()))
@@ -49,7 +51,7 @@ class Ledger:
 
     @property
     def is_new(self) -> bool:
-        return not self._stamps
+        return not (self._stamps or self._is_surveyed)
 
     @property
     def first_start(self) -> int | None:
@@ -76,6 +78,11 @@ class Ledger:
         self.floor = names[0].start if names else 0
         self._stamps = [(name.start, name.stamp_ms) for name in names[-_MAX_STAMPS:]]
 
+    def restate(self, stored: Ranges, names: list[SegmentName]) -> None:
+        """Take what reading the stream's segments has found, in place of what was remembered."""
+        self.stored, self.floor, self._is_surveyed = Ranges(stored), 0, True
+        self._stamps = sorted((name.start, name.stamp_ms) for name in names)[-_MAX_STAMPS:]
+
     def name_segment(self, start: int, captured_ms: int) -> SegmentName:
         """Its time is its capture time, unless that would sort it out of order or is taken."""
         earlier = [ms for index, ms in self._stamps if index < start]
@@ -85,6 +92,7 @@ class Ledger:
             name = name._replace(stamp_ms=name.stamp_ms + 1)
         stamps = [stamp for stamp in self._stamps if stamp[0] != start]
         self._stamps = sorted([*stamps, (start, name.stamp_ms)])[-_MAX_STAMPS:]
+        self.on_named(name)
         return name
 
     def save(self) -> None:
@@ -131,6 +139,9 @@ class SegmentFinder:
         return find_segments(
             node_folder, stream, [day for day in days if stream in self._in(node_folder / day)]
         )
+
+    def forget(self) -> None:
+        self._streams.clear()
 
     def remember(self, node_folder: Path, stream: str, stamps_ms: list[int]) -> None:
         for stamp_ms in stamps_ms:

@@ -15,6 +15,8 @@ from ...transport.base import Connection, Message, TooLargeError
 from ...transport.inbox import MAX_NODES, Inbox
 from ...transport.link import BrokerChoice, Link
 from ...wire.control import MAX_ACK_SPANS, unpack_ack
+from ...wire.inquiries import is_answer
+from ...wire.notices import is_fragment
 from ...wire.topics import ANY_NODE, Leaf, split_topic, topic
 from ...wire.tracking import Counters
 from .store import Store
@@ -35,12 +37,15 @@ class _Replies:
     """Only a stream's newest acknowledgement waits, since it includes the earlier ones."""
 
     def __init__(self) -> None:
-        self._waiting: dict[tuple[str, str, bool], Message] = {}
+        self._waiting: dict[tuple[object, ...], Message] = {}
         self._news, self._is_closed = asyncio.Event(), False
 
     def offer(self, reply: Message) -> None:
-        stream, held = unpack_ack(reply.payload) if reply.payload else ("", None)
-        self._waiting[reply.topic, stream, bool(held)] = reply
+        if not reply.payload or is_answer(reply.payload) or is_fragment(reply.payload):
+            self._waiting[reply.topic, reply.payload] = reply
+        else:
+            ack = unpack_ack(reply.payload)
+            self._waiting[reply.topic, ack.stream, bool(ack.held)] = reply
         if len(self._waiting) > 2 * MAX_NODES:  # its node sends again, and is answered again
             del self._waiting[next(iter(self._waiting))]
         self._news.set()

@@ -47,6 +47,10 @@ class Retention:
             if self._knows_all:
                 self._oldest.append((time.time(), size, str(path)))
 
+    def start_over(self, open_paths: list[Path]) -> None:
+        """Scan again, since files have been moved or removed."""
+        self._open, self._retry_s = set(map(str, open_paths)), -math.inf
+
     def enforce(self, open_bytes: int) -> None:
         """Delete the oldest finished files until the caps hold."""
         if self._max_age_s == self._max_bytes == math.inf:

@@ -140,14 +140,33 @@ def recover(path: Path, name: SegmentName, losses: Losses, give_up: bool) -> Ran
 
 
 def _set_aside(path: Path, losses: Losses) -> None:
-    path.rename(aside := _free_name(path))
-    losses.set_aside(str(path), aside)
+    losses.set_aside(str(path), set_aside(path))
+
+
+def set_aside(path: Path) -> Path:
+    return path.rename(_free_name(path))
 
 
 def _free_name(path: Path) -> Path:
     while (path := path.with_name(path.name + SET_ASIDE)).exists():
         pass
     return path
+
+
+def add_missing_tags(path: Path, name: SegmentName, tags: dict[str, str]) -> bool:
+    """Mend a segment whose audio came before its stream's notice. Return whether it needed that."""
+    if not tags or tags.keys() <= (describe_segment(path, name).read_tags() or {}).keys():
+        return False
+    header, *events = _events(path.read_bytes())
+    assert isinstance(header, Header)
+    _write_whole(path, header.info, tags | header.tags, [one for one in events if isinstance(one, Interval)])
+    return True
+
+
+def _write_whole(path: Path, info: StreamInfo, tags: dict[str, str], intervals: list[Interval]) -> None:
+    writer = FileWriter(info, tags)
+    data = b"".join(writer.write(packet, one.pre_roll) for one in intervals for packet in one.packets)
+    replace_file(path, data + writer.close())
 
 
 def split(path: Path, name: SegmentName, index: int, path_for: Callable[[int, int], Path]) -> Path | None:
@@ -165,11 +184,6 @@ def split(path: Path, name: SegmentName, index: int, path_for: Callable[[int, in
     assert isinstance(header, Header)
     first_ms = 1000 * describe_segment(path, name).origin_s
     second = path_for(start, round(first_ms + 1000 * start * header.info.packet_s))
-    for target, tags, kept in (
-        (second, header.tags | _place_tags(header.info, start, first_ms), later),
-        (path, header.tags, intervals[: -len(later)]),
-    ):
-        writer = FileWriter(header.info, tags)
-        data = b"".join(writer.write(packet, one.pre_roll) for one in kept for packet in one.packets)
-        replace_file(target, data + writer.close())
+    _write_whole(second, header.info, header.tags | _place_tags(header.info, start, first_ms), later)
+    _write_whole(path, header.info, header.tags, intervals[: -len(later)])
     return second

@@ -17,14 +17,19 @@ from ...transport.base import Message
 from ...transport.inbox import MAX_NODES, NodeMessage
 from ...wire.bundles import unpack_batch, unpack_bundle
 from ...wire.control import MAX_ACK_SPANS, Status, pack_ack, unpack_status
-from ...wire.notices import Defragmenter, is_notice, unpack_notice
+from ...wire.inquiries import is_inquiry, pack_answer, unpack_inquiry
+from ...wire.notices import Defragmenter, Notice, fragments, is_notice, unpack_notice
 from ...wire.ranges import Ranges
+from ...wire.source_files import stream_of
 from ...wire.topics import topic
 from ...wire.tracking import SYNC_REQUEST_SPACING_S, Counters
+from ..turns import Turns
 from .audio_watch import AudioWatch
 from .gap_reports import Losses
 from .ledger import Ledger, SegmentFinder, all_ledgers
 from .retention import Retention
+from .segments import Segment
+from .source_keeper import SourceKeeper
 from .stored_stream import StoredStream
 from .stream_filer import StreamArchive
 
@@ -36,6 +41,7 @@ _MAX_STREAMS_OF_A_NODE = 8
 _DISK_RETRY_S, _GIVE_UP_S = 2, 60
 _COMPLAINT_SPACING_S = 60
 _SWEEP_EVERY_S, _SWEEP_SLICE_S = 3600, 0.05
+_ANSWER_SLICE_S = 0.2  # for which checking files may hold up audio
 
 log = logging.getLogger("melwire")
 
@@ -51,15 +57,18 @@ class _Node:
     asked_s: float = -math.inf  # for a sync point
     backlog_s: float = -math.inf  # when its last batch came
     retry_s: float = -math.inf  # after a disk error
+    keeper: SourceKeeper | None = None
+    passing_bytes: int = 128  # the largest message that is known to pass the broker
 
 
 class Store:
     def __init__(self, folder: Path, settings: RecordSettings) -> None:
         self._lock = disk.lock_folder(folder, "give each recorder, and each shard, a folder of its own")
-        self._folder, self._settings = folder, settings
+        self._folder, self._settings, self._turns = folder, settings, Turns(folder)
         self._retention = Retention(folder, settings.max_age_days, settings.max_size_mb)
         self._finder, self._defragmenter = SegmentFinder(), Defragmenter()
         self._nodes: dict[str, _Node] = {}
+        self._inquiring: dict[str, _Node] = {}
         self._sweep: Iterator[tuple[Path, bool]] = iter(())
         self._swept_s = -math.inf
         self._complained_s: dict[int | None, float] = {}  # by the system's number for the error
@@ -75,6 +84,44 @@ class Store:
         return self._has_refused_nodes or any(one.counters.gaps or one.has_unlisted for one in losses)
 
     def file(self, messages: list[NodeMessage]) -> list[Message]:
+        with self._turn():
+            self._file_all(messages)
+            self._answer()
+        return self._take_replies()
+
+    def commit(self) -> list[Message]:
+        """Sync what is due, and only then return its acknowledgements."""
+        with self._turn():
+            self._commit()
+            self._tidy()
+        return self._take_replies()
+
+    def close(self) -> list[Message]:
+        with self._turn():
+            for node, stream, _ in self._archives():
+                self._unload(node, stream)
+            self._tidy()
+        for node in self._nodes.values():
+            node.losses.flush()
+        self._turns.close()
+        self._lock.close()
+        return self._take_replies()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """What was known of an edited stream is void, so it is dropped without a write."""
+        with self._turns.to_record() as edited:
+            for name, stream in edited:
+                if node := self._nodes.get(name):
+                    node.streams.pop(stream, None)
+                    node.keeper = None
+                    self._inquiring.pop(name, None)  # its node asks again
+            if edited:
+                self._finder.forget()
+                self._retention.start_over([segment.path for segment in self._open_segments()])
+            yield
+
+    def _file_all(self, messages: list[NodeMessage]) -> None:
         for message in messages:
             if message.node not in self._nodes and len(self._nodes) >= MAX_NODES:
                 self._has_refused_nodes = True
@@ -86,10 +133,8 @@ class Store:
                     self._file(node, message)
                 except BitstreamError:
                     node.losses.counters.malformed += 1
-        return self._take_replies()
 
-    def commit(self) -> list[Message]:
-        """Sync what is due, and only then return its acknowledgements."""
+    def _commit(self) -> None:
         now_s = time.monotonic()
         if routine := now_s - self._synced_s >= self._settings.sync_s:
             self._synced_s = now_s
@@ -104,17 +149,6 @@ class Store:
                     if is_overdue:
                         archive.holdings.record_holes("undelivered")
                     self._acknowledge(node, archive)
-        self._tidy()
-        return self._take_replies()
-
-    def close(self) -> list[Message]:
-        for node, stream, _ in self._archives():
-            self._unload(node, stream)
-        self._tidy()
-        for node in self._nodes.values():
-            node.losses.flush()
-        self._lock.close()
-        return self._take_replies()
 
     def _file(self, node: _Node, message: NodeMessage) -> None:
         if message.leaf == "status":
@@ -123,7 +157,9 @@ class Store:
             node.watch.on_audio()
             if message.leaf == "audio":
                 self._on_audio(node, message.payload)
-            elif payload := self._defragmenter.push(node.name, message.payload):
+                return
+            node.passing_bytes = max(node.passing_bytes, len(message.payload))
+            if payload := self._defragmenter.push(node.name, message.payload):
                 self._on_backlog(node, payload)
 
     def _on_audio(self, node: _Node, payload: bytes) -> None:
@@ -137,11 +173,17 @@ class Store:
                 self._replies.append(Message(topic(node.name, "sync"), b""))
 
     def _on_backlog(self, node: _Node, payload: bytes) -> None:
+        if is_inquiry(payload):
+            inquiry = unpack_inquiry(payload)
+            with self._guard(node, ""):
+                self._keeper(node).take(inquiry)
+                self._inquiring[node.name] = node
+            return
         node.backlog_s = time.monotonic()
         if is_notice(payload):
             notice = unpack_notice(payload)
             with self._guard(node, notice.stream):
-                self._archive(node, notice.stream).take_tags(notice.tags)
+                self._on_notice(node, notice)
             return
         for stream, intervals in groupby(unpack_batch(payload), lambda interval: interval.stream):
             with self._guard(node, stream):
@@ -150,6 +192,33 @@ class Store:
                     archive.add_backlog(interval)
                 if archive.has_ended and not archive.holdings.segments:  # so its next need not wait
                     self._acknowledge(node, archive)
+
+    def _on_notice(self, node: _Node, notice: Notice) -> None:
+        keeper, was_loaded = self._keeper(node), notice.stream in node.streams
+        archive, sending = self._archive(node, notice.stream), keeper.sources.get(notice.stream)
+        if sending and not was_loaded:  # its ledger cannot know that a segment was deleted or damaged
+            found = keeper.checker.check(sending)
+            archive.holdings.start_from(found.packets, found.segments)
+        elif notice.file:
+            has_audio = bool(archive.holdings.held)
+            archive.shift_ms = keeper.begin(notice.stream, notice.file, has_audio=has_audio).shift_ms
+        archive.take_notice(notice)
+
+    def _answer(self) -> None:
+        until_s = time.monotonic() + _ANSWER_SLICE_S
+        while self._inquiring and time.monotonic() < until_s:
+            node = self._inquiring.pop(next(iter(self._inquiring)))
+            with self._guard(node, ""):
+                inquiry = (keeper := self._keeper(node)).inquiry
+                assert inquiry
+                if (verdicts := keeper.answer(until_s)) is None:
+                    self._inquiring[node.name] = node
+                    continue
+                for file, verdict in zip(inquiry.files, verdicts, strict=True):
+                    if not verdict.whole and (stream := stream_of(*file, inquiry.coding)) in node.streams:
+                        self._unload(node, stream)  # so that its next notice starts from the disk
+                for payload in fragments(pack_answer(inquiry.id, verdicts), node.passing_bytes):
+                    self._replies.append(Message(topic(node.name, "ack"), payload))
 
     def _on_status(self, node: _Node, status: Status, retained: bool) -> None:
         node.tags = status.tags
@@ -188,6 +257,14 @@ class Store:
 
     def _acknowledge(self, node: _Node, archive: StreamArchive) -> None:
         if archive.spooled and archive.ack_due and archive.holdings.held:
+            notice = None if archive.is_filed else archive.notice
+            if (
+                notice
+                and notice.file
+                and notice.read
+                and not archive.holdings.held.holes(0, notice.read.packets)
+            ):
+                archive.is_filed = self._keeper(node).finish(archive.holdings, notice.file, notice.read)
             self._replies.append(Message(topic(node.name, "ack"), archive.acknowledge(self.max_ack_spans)))
 
     def _take_replies(self) -> list[Message]:
@@ -199,6 +276,13 @@ class Store:
             self._nodes[name] = _Node(name, Losses(name, Counters()), AudioWatch(name))
         return self._nodes[name]
 
+    def _keeper(self, node: _Node) -> SourceKeeper:
+        node.keeper = node.keeper or SourceKeeper(self._folder / node.name)
+        return node.keeper
+
+    def _open_segments(self) -> list[Segment]:
+        return [segment for _, _, archive in self._archives() for segment in archive.holdings.segments]
+
     def _archives(self) -> list[tuple[_Node, str, StreamArchive]]:
         return [(node, *item) for node in self._nodes.values() for item in node.streams.items()]
 
@@ -206,13 +290,16 @@ class Store:
         if stream not in node.streams:
             if len(node.streams) >= _MAX_STREAMS_OF_A_NODE:
                 self._unload(node, min(node.streams, key=lambda key: node.streams[key].heard_s))
+            sending = self._keeper(node).sources.get(stream)
             node.streams[stream] = StreamArchive(self._load(node, stream), self._settings.rotate_s)
+            node.streams[stream].shift_ms = sending.shift_ms if sending else 0
         node.streams[stream].node_tags = node.tags
         return node.streams[stream]
 
     def _load(self, node: _Node, stream: str) -> StoredStream:
         give_up = time.monotonic() - node.failing_s.setdefault(stream, time.monotonic()) > _GIVE_UP_S
         ledger = Ledger(self._folder / node.name, stream, give_up)
+        ledger.on_named = lambda name: self._keeper(node).checker.note(name)
         holdings = StoredStream(ledger, node.losses, self._retention, self._finder, give_up)
         del node.failing_s[stream]
         return holdings
@@ -229,8 +316,7 @@ class Store:
 
     def _tidy(self) -> None:
         """The caps come first. The ledgers are swept a slice at a time, however many there are."""
-        segments = (segment for _, _, archive in self._archives() for segment in archive.holdings.segments)
-        self._retention.enforce(sum(segment.size for segment in segments))
+        self._retention.enforce(sum(segment.size for segment in self._open_segments()))
         began_s = time.monotonic()
         if began_s - self._swept_s > _SWEEP_EVERY_S:
             self._sweep, self._swept_s = all_ledgers(self._folder), began_s

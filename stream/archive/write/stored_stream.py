@@ -16,7 +16,7 @@ from ...wire.bundles import Bundle
 from ...wire.ranges import Ranges, Span
 from ..gap_list import Reason
 from ..index import add_to_index
-from ..names import day_of
+from ..names import SegmentName, day_of
 from ..recordings import Recording, describe_segment
 from .gap_reports import Losses
 from .ledger import Ledger, SegmentFinder, find_segments
@@ -54,6 +54,13 @@ class StoredStream:
             for span in self._gaps.listed:  # the first release counted them as held
                 ledger.stored.remove(*span)
                 self.held.remove(*span)
+
+    def start_from(self, packets: Ranges, names: list[SegmentName]) -> None:
+        """Hold only what is really on disk, so that audio which has gone is stored when it comes again."""
+        assert not self.segments
+        self.ledger.restate(packets, names)
+        self.held = Ranges(packets)
+        self._save()
 
     def open(self, pre_roll: list[Bundle], first: Bundle, tags: dict[str, str]) -> Segment:
         if len(self.segments) >= _MAX_OPEN_SEGMENTS:

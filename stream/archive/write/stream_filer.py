@@ -8,13 +8,16 @@ A new segment repeats the intervals just before it as pre-roll, which is why eac
 
 import time
 from collections import deque
+from dataclasses import replace
 
+from ....audio.retiming import clock_moved
 from ....codec.container.layout import pack_tags
 from ....codec.errors import BitstreamError, InputError
 from ....codec.packets import StreamInfo
-from ...wire.bundles import Bundle
+from ...wire.bundles import MAX_CAPTURED_MS, Bundle
 from ...wire.control import MAX_ACK_SPANS, pack_ack
 from ...wire.intervals import Assembler, pre_roll
+from ...wire.notices import Notice
 from ...wire.ranges import Ranges, Span
 from ..gap_list import Reason
 from .segments import Segment, origin_ms
@@ -29,6 +32,9 @@ class StreamArchive:
 
     def __init__(self, holdings: StoredStream, rotate_s: float) -> None:
         self.holdings, self._rotate_s = holdings, rotate_s
+        self.shift_ms = 0  # by which its time has been corrected
+        self.notice: Notice | None = None
+        self.is_filed = False  # since that notice, the list of sources has it as whole
         self._assembler: Assembler | None = None
         self._info: StreamInfo | None = None
         self._recent: dict[str, list[Bundle]] = {"live": [], "backlog": []}
@@ -43,19 +49,20 @@ class StreamArchive:
         return self._assembler is not None and self._assembler.in_step
 
     def add_live(self, bundle: Bundle) -> None:
-        self._check(bundle)
+        self._check(bundle := self._shifted(bundle))
         self._assembler = self._assembler or Assembler(keep_broken=not bundle.spooled)  # a spool has them
         for interval in self._assembler.push(bundle):
             self._store(interval, "live")
 
     def add_backlog(self, interval: Bundle) -> None:
-        self._check(interval)
+        self._check(interval := self._shifted(interval))
         self._offered.append(interval.start)
         self._store(interval, "backlog")
         self.ack_due = self.ack_urgent = True
 
-    def take_tags(self, tags: dict[str, str]) -> None:
-        """They go in the header of each segment from now on; the longest make way if they do not fit."""
+    def take_notice(self, notice: Notice) -> None:
+        """Its tags go in the header of each segment from now on; the longest make way if they do not fit."""
+        self.notice, self.is_filed, tags = notice, False, notice.tags
         kept = dict(sorted(tags.items(), key=lambda tag: len(tag[0] + tag[1])))
         while not _fit(kept):
             for _ in range(1 + len(kept) // 10):
@@ -73,13 +80,19 @@ class StreamArchive:
             offered = [span for span in map(held.around, reversed(self._offered)) if span]
             newest = list(held)[::-1]
             held = Ranges(list(dict.fromkeys([newest[0], *offered, *newest]))[:max_spans])
-        return pack_ack(ledger.stream, held, has_tags=ledger.has_all_tags)
+        is_filed = self.is_filed if self.notice or self.has_ended or self._offered else None
+        return pack_ack(ledger.stream, held, has_tags=ledger.has_all_tags, is_filed=is_filed)
 
     def close(self) -> None:
         """Finish the open segments. More of the stream may still come."""
         for interval in self._assembler.flush(whole=False) if self._assembler else []:
             self._store(interval, "live")
         self.holdings.close_all()
+
+    def _shifted(self, bundle: Bundle) -> Bundle:
+        if not self.shift_ms:
+            return bundle
+        return replace(bundle, captured_ms=min(max(0, bundle.captured_ms + self.shift_ms), MAX_CAPTURED_MS))
 
     def _check(self, bundle: Bundle) -> None:
         self._info = self._info or bundle.info
@@ -126,7 +139,10 @@ class StreamArchive:
         if segment:
             self.holdings.close(segment)
         self.ack_urgent |= segment is None
-        return self.holdings.open(repeated, interval, self.node_tags | self.holdings.ledger.tags)
+        tags = self.holdings.ledger.tags
+        if self.shift_ms and interval.info:
+            tags = clock_moved(tags, self.shift_ms / 1000, interval.info.sample_rate)
+        return self.holdings.open(repeated, interval, self.node_tags | tags)
 
 
 def _fit(tags: dict[str, str]) -> bool:

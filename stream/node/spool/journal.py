@@ -1,4 +1,4 @@
-"""What a spool knows beside its segments: how far each stream got, and which files it has taken in.
+"""What a spool knows beside its segments: how far each stream got, and which file it is made from.
 
 Segments alone cannot tell one that was acknowledged and deleted from one that has gone missing. So each
 change of a stream is appended to a journal, in which a stream's later records amend its earlier ones.
@@ -18,6 +18,7 @@ from ....storage import disk
 from ....storage.atomic import replace_file
 from ...wire.bundles import Bundle
 from ...wire.control import pack_json
+from ...wire.notices import Notice, pack_notice, unpack_notice
 from ...wire.ranges import Ranges
 from .spool_segments import SpoolSegment, pack_record, read_if_present, unpack_records
 
@@ -35,20 +36,15 @@ class SpooledStream:
     durable_end: int = 0  # up to which it would survive a power cut
     settled: Ranges = field(default_factory=Ranges)  # acknowledged, or not there to be sent
     lost: Ranges = field(default_factory=Ranges)  # not there to be sent
-    tags: dict[str, str] = field(default_factory=dict)
-    source_id: str = ""  # of the file that it is made from, if a rerun can make it again
+    notice: Notice | None = None
+    is_of_file: bool = False  # so a rerun can make it again
     is_complete: bool = False  # it has had its last packet
-    is_spoiled: bool = False  # the spool has lost some of it
     is_open: bool = False  # this process may add to it
     segments: list[SpoolSegment] = field(default_factory=list)
 
     @property
     def packet_s(self) -> float:
         return self.info.packet_s if self.info else 0
-
-    @property
-    def is_resumable(self) -> bool:
-        return bool(self.source_id) and not self.is_complete
 
     def describe(self, bundle: Bundle) -> None:
         if bundle.info:
@@ -81,7 +77,7 @@ class SpooledStream:
     def end_marker(self) -> Bundle | None:
         """A recorder learns of a loss from the packet after it, so a lost ending needs one more packet."""
         is_unread = self.segments and self.segments[-1].start == self.end
-        may_grow = self.is_open or self.is_resumable or is_unread
+        may_grow = self.is_open or self.is_of_file or is_unread
         if may_grow or self.end - 1 not in self.lost or self.end in self.settled or not self.info:
             return None
         captured_ms = max(0, self.origin_ms + round(1000 * self.end * self.packet_s))
@@ -94,7 +90,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._path, self._old_path = folder / "streams.journal", folder / "progress.json"
         self._changed: dict[str, SpooledStream] = {}
-        self._has_tags: set[str] = set()
+        self._has_notice: set[str] = set()
         self._records = 0
         self.was_read = True
 
@@ -112,17 +108,19 @@ class Journal:
             log.warning("cannot read %s: %s; some audio may be sent twice", self._path, error.strerror)
         return {key: _unpack_stream(key, fields) for key, fields in saved.items()}
 
-    def note(self, stream: SpooledStream) -> None:
+    def note(self, stream: SpooledStream, *, with_notice: bool = False) -> None:
         self._changed[stream.id] = stream
+        if with_notice:
+            self._has_notice.discard(stream.id)
 
     def save(self, streams: Mapping[str, SpooledStream], *, durable: bool = False) -> None:
         """Append what was noted. `streams` are those that still matter."""
         if self._records > 2 * len(streams) + _SLACK_RECORDS and self.was_read:
             self.rewrite(streams)
         elif self._changed:
-            disk.append(self._path, self._pack(self._changed.values(), self._has_tags))
+            disk.append(self._path, self._pack(self._changed.values(), self._has_notice))
             self._records += len(self._changed)
-            self._has_tags.update(self._changed)
+            self._has_notice.update(self._changed)
             self._changed.clear()
             if durable:
                 disk.sync_file(self._path)
@@ -131,15 +129,15 @@ class Journal:
         if self.was_read:
             self._records = len(streams)  # also if it fails, so that a full disk is not tried at each save
             replace_file(self._path, self._pack(streams.values(), set()))
-            self._changed, self._has_tags = {}, set(streams)
+            self._changed, self._has_notice = {}, set(streams)
             self._old_path.unlink(missing_ok=True)
 
     @staticmethod
-    def _pack(streams: Iterable[SpooledStream], has_tags: set[str]) -> bytes:
-        return b"".join(_pack_stream(stream, stream.id not in has_tags) for stream in streams)
+    def _pack(streams: Iterable[SpooledStream], has_notice: set[str]) -> bytes:
+        return b"".join(_pack_stream(stream, stream.id not in has_notice) for stream in streams)
 
 
-def _pack_stream(stream: SpooledStream, with_tags: bool) -> bytes:
+def _pack_stream(stream: SpooledStream, with_notice: bool) -> bytes:
     fields = {
         "stream": stream.id,
         "origin_ms": stream.origin_ms,
@@ -147,18 +145,18 @@ def _pack_stream(stream: SpooledStream, with_tags: bool) -> bytes:
         "settled": list(stream.settled),
         "lost": list(stream.lost),
         "complete": stream.is_complete and stream.durable_end == stream.end,
-        "spoiled": stream.is_spoiled,
     }
     lasting = {
         "description": stream.info and pack_info(stream.info).hex(),
-        "source": stream.source_id,
-        "tags": with_tags and stream.tags,
+        "source": stream.is_of_file,
+        "notice": with_notice and stream.notice and pack_notice(stream.notice).decode(),
     }
     return pack_record(pack_json(fields | {key: value for key, value in lasting.items() if value}))
 
 
 def _unpack_stream(key: str, fields: dict[str, Any]) -> SpooledStream:
     description, end = fields.get("description"), fields.get("end", 0)
+    notice_of_0_2 = Notice(key, fields["tags"]) if "tags" in fields else None
     return SpooledStream(
         key,
         unpack_info(bytes.fromhex(description)) if description else None,
@@ -167,33 +165,7 @@ def _unpack_stream(key: str, fields: dict[str, Any]) -> SpooledStream:
         end,
         Ranges(fields["settled"]),
         Ranges(fields["lost"]),
-        fields.get("tags", {}),
-        fields.get("source", ""),
+        unpack_notice(fields["notice"].encode()) if "notice" in fields else notice_of_0_2,
+        bool(fields.get("source")),
         fields.get("complete", False),
-        fields.get("spoiled", False),
     )
-
-
-class Receipts:
-    """The ids of the files that are wholly in the spool or in the archive, and so need no second reading."""
-
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / "files.journal"
-        self._ids: set[str] = set()
-        self._unwritten = b""
-        with contextlib.suppress(OSError):  # without it files are sent again, and the recorder knows them
-            for record in unpack_records(read_if_present(self._path)):
-                (self._ids.add if record.startswith(b"+") else self._ids.discard)(record[1:].decode())
-
-    def __contains__(self, source_id: str) -> bool:
-        return source_id in self._ids
-
-    def note(self, source_id: str, *, is_taken: bool) -> None:
-        if source_id and is_taken != (source_id in self._ids):
-            (self._ids.add if is_taken else self._ids.discard)(source_id)
-            self._unwritten += pack_record((b"+" if is_taken else b"-") + source_id.encode())
-
-    def save(self) -> None:
-        if self._unwritten:
-            disk.append(self._path, self._unwritten)
-            self._unwritten = b""

@@ -10,6 +10,7 @@ from pathlib import Path
 from ....codec.errors import InputError
 from ....storage import disk
 from ...tasks import Result
+from .unread_cards import unread_cards
 
 _CLAIM = ".next"  # a folder whose lock is held by a sender that waits for the spool
 _HANDOVER_S, _POLL_S = 8.0, 0.1
@@ -42,10 +43,13 @@ def mention_other_spools(folder: Path) -> None:
     with contextlib.suppress(OSError):
         for other in sorted(folder.parent.iterdir()):
             if other != folder and any(other.glob("*.spool")) and not _is_locked(other):
+                cards = unread_cards(other)
                 log.warning(
-                    "%s holds audio of a node that is not running; send it with `node=%s` and `drain=True`",
+                    "%s holds audio of a node that is not running; %s",
                     other,
-                    other.name,
+                    f"files of {cards[0]} are still unread, so send that again with `node={other.name}`"
+                    if cards
+                    else f"send it with `node={other.name}` and `drain=True`",
                 )
 
 

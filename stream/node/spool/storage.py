@@ -28,6 +28,7 @@ class Storage:
         self.unwritten: OrderedDict[SpoolSegment, None] = OrderedDict()
         self.unwritten_bytes = 0
         self.unreadable: set[SpoolSegment] = set()
+        self.corrupt_files = 0
         self._next_number = max((segment.number + 1 for segment in self.segments), default=0)
         self._unsynced: set[Path] = set()
         self._cache: dict[tuple[SpoolSegment, int, bool], list[Bundle]] = {}
@@ -106,6 +107,11 @@ class Storage:
         self._problems.clear("delete")
         self._remove(segment)
         return True
+
+    def forget(self, segment: SpoolSegment) -> None:
+        """Delete it, or else do without it."""
+        if not self.delete(segment):
+            self._remove(segment)
 
     def set_aside(self, segment: SpoolSegment) -> None:
         """Keep a file in which nothing is valid out of the way, for its owner to look at."""
