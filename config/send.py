@@ -58,7 +58,7 @@ class SourceSettings(Settings):
         check=parse_zone,
     )
     name_pattern: str | None = setting(
-        None, str, "where names have their time, in strftime's fields, such as %d%m%y-%H%M%S", "PATTERN"
+        None, str, "where names have their start time, such as %d%m%y_%H%M%S", "PATTERN"
     )
     duration: str | None = setting(
         None, str, "stop after this long: 90, 10m, 1h30m", "TIME", check=parse_duration

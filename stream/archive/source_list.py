@@ -32,6 +32,7 @@ class Sending:
     shift_ms: int = 0  # by which `archive retime` has moved it
     replaces: list[str] = field(default_factory=list)  # the streams that 0.2 made of the same file
     verified: str = ""  # a hash of its segments' names, sizes and times, when they were last read through
+    is_trimmed: bool = False  # `archive remove` has cut part of it
 
     @property
     def start_ms(self) -> int:
@@ -138,7 +139,15 @@ def minutes_of(start_ms: int, end_ms: int) -> range:
 def _unpack(line: bytes) -> Sending:
     document = json.loads(line)
     sending = from_fields(
-        Sending, document, stream=str, file=dict, number=int, shift_ms=int, replaces=list, verified=str
+        Sending,
+        document,
+        stream=str,
+        file=dict,
+        number=int,
+        shift_ms=int,
+        replaces=list,
+        verified=str,
+        is_trimmed=bool,
     )
     read = WholeRead.from_json(document["read"]) if document.get("read") else None
     return replace(sending, file=SourceFile.from_json(document["file"]), read=read)

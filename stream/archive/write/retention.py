@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..names import GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
+from ..names import CAPPED_FILE, GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
 
 # A scan remembers the oldest files, and the next comes when those are gone. A share of all is remembered,
 # so that a deletion costs the same however large the archive is.
@@ -70,6 +70,8 @@ class Retention:
                 break
             if not self._said:
                 log.info("the archive has reached its cap; deleting its oldest files from now on")
+                with contextlib.suppress(OSError):
+                    (self._folder / CAPPED_FILE).touch()
             self._said = True
             self._oldest.popleft()
             try:

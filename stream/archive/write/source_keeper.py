@@ -54,7 +54,9 @@ class SourceKeeper:
             else:
                 is_changed |= add_missing_tags(self.sources.folder / name.path, name, stored.ledger.tags)
         replaces = sorted({*sending.replaces, *self._former_streams(sending)})
-        sending = replace(sending, replaces=replaces, verified="" if is_changed else found.stamp)
+        sending = replace(
+            sending, replaces=replaces, verified="" if is_changed else found.stamp, is_trimmed=False
+        )
         self.sources.add(self.sources.numbered(sending), durable=True)
         return True
 

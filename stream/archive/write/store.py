@@ -111,15 +111,22 @@ class Store:
     def _turn(self) -> Iterator[None]:
         """What was known of an edited stream is void, so it is dropped without a write."""
         with self._turns.to_record() as edited:
-            for name, stream in edited:
-                if node := self._nodes.get(name):
-                    node.streams.pop(stream, None)
-                    node.keeper = None
-                    self._inquiring.pop(name, None)  # its node asks again
             if edited:
                 self._finder.forget()
+                for name, stream in edited:
+                    if node := self._nodes.get(name):
+                        self._reload(node, stream)
                 self._retention.start_over([segment.path for segment in self._open_segments()])
             yield
+
+    def _reload(self, node: _Node, stream: str) -> None:
+        """A node sends a file's notice again, and repeats its inquiry. Live audio comes only once."""
+        node.keeper = None
+        self._inquiring.pop(node.name, None)
+        if (archive := node.streams.pop(stream, None)) and not archive.notice:
+            with self._guard(node, stream, loses_audio=not archive.spooled):
+                archive.reload(self._load(node, stream))
+                node.streams[stream] = archive
 
     def _file_all(self, messages: list[NodeMessage]) -> None:
         for message in messages:

@@ -37,6 +37,7 @@ class StreamArchive:
         self.is_filed = False  # since that notice, the list of sources has it as whole
         self._assembler: Assembler | None = None
         self._info: StreamInfo | None = None
+        self._described: Bundle | None = None  # the latest that had a description
         self._recent: dict[str, list[Bundle]] = {"live": [], "backlog": []}
         self._offered: deque[int] = deque(maxlen=MAX_ACK_SPANS)  # where the backlog's last intervals start
         self.node_tags: dict[str, str] = {}
@@ -47,6 +48,12 @@ class StreamArchive:
     @property
     def in_step(self) -> bool:
         return self._assembler is not None and self._assembler.in_step
+
+    def reload(self, holdings: StoredStream) -> None:
+        """Go on from what is on disk now, keeping the audio that is being gathered."""
+        self.holdings = holdings
+        if (bundle := self._described) and bundle.info:
+            holdings.learn(bundle.info, origin_ms(bundle), bundle.captured_ms)
 
     def add_live(self, bundle: Bundle) -> None:
         self._check(bundle := self._shifted(bundle))
@@ -99,6 +106,7 @@ class StreamArchive:
         if bundle.info:
             if bundle.info != self._info or bundle.start * bundle.info.packet_s > _MAX_STREAM_S:
                 raise BitstreamError("a message does not fit its stream")
+            self._described = bundle
             self.holdings.learn(bundle.info, origin_ms(bundle), bundle.captured_ms)
         self.spooled, self.heard_s = bundle.spooled, time.monotonic()
 
