@@ -9,7 +9,14 @@ from pathlib import Path
 from ..codec.errors import InputError
 from .common import BITRATE, CHANNELS, NODE, PACKET_MS, RATE, RAW, SOURCE
 from .options import Settings, setting, use
-from .time_syntax import parse_duration, parse_duty_cycle, parse_moment, parse_window, parse_zone
+from .time_syntax import (
+    parse_duration,
+    parse_duty_cycle,
+    parse_moment,
+    parse_position,
+    parse_window,
+    parse_zone,
+)
 
 PRESETS = ("sensor", "wildlife", "intercom", "music")
 MAX_TAGS, MAX_TAG_CHARACTERS = 8, 80
@@ -66,9 +73,16 @@ class SourceSettings(Settings):
     window: tuple[str, ...] = setting(
         (),
         tuple,
-        "record only at these times of day, such as 05:00-09:00; may be repeated",
+        "record only at these times, such as 05:00-09:00 or sunrise-1h..sunrise+3h; may be repeated",
         "FROM-TO",
         check=lambda windows: list(map(parse_window, windows)),
+    )
+    position: str | None = setting(
+        None,
+        str,
+        "latitude and longitude, for windows that follow the sun: 52.52,13.40",
+        "LAT,LON",
+        check=parse_position,
     )
     duty_cycle: str | None = setting(
         None, str, "record only the start of each period, such as 1m/10m", "ON/PERIOD", check=parse_duty_cycle

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...audio.open_audio import RawFormat
 from ...codec.errors import InputError
 from ...config.send import SendSettings, SourceSettings
-from ...config.time_syntax import parse_duration, parse_duty_cycle, parse_moment, parse_window, parse_zone
+from ...config.time_syntax import parse_duration, parse_moment
 from ...files.dating import Dating
 from ..blocks import Block, block_ms_for
 from ..io.sources import read_audio
@@ -69,11 +69,7 @@ def _open_live(source: SourceSettings, settings: SendSettings, sender: Sender) -
     blocks = read()  # which opens nothing yet, but finds a mistake now and not at the first window
     duration_s = parse_duration(source.duration) if source.duration else None
     if source.window or source.duty_cycle:
-        schedule = Schedule(
-            tuple(map(parse_window, source.window)),
-            parse_duty_cycle(source.duty_cycle) if source.duty_cycle else None,
-            parse_zone(source.timezone) if source.timezone else None,
-        )
+        schedule = Schedule.from_settings(source.window, source.duty_cycle, source.timezone, source.position)
         return on_schedule(read, audio_format, schedule, duration_s)
     return for_a_while(blocks, duration_s, audio_format) if duration_s else blocks
 
