@@ -17,7 +17,8 @@ from functools import cached_property
 from pathlib import Path
 
 _NEAR_S = 2 * 86_400  # files further off say nothing
-_SLACK_S = 10.0  # that a recorder takes between files
+_BREAK_S = 10.0  # that a recorder takes between files
+_JITTER_S = 2.0  # of a steady pace
 _DISK_SLACK_S = 120.0
 
 
@@ -111,12 +112,13 @@ def _by_disk(before: list[Placed], after: list[Placed], choices: list[Placed]) -
 
 
 def _following(before: list[Placed], choices: list[Placed]) -> Iterator[Placed]:
-    chain, used = before[-2:], set[Neighbour]()
+    chain, used = before[-3:], set[Neighbour]()
     while chain:
         start_s, last = chain[-1]
-        expected_s = [start_s + last.duration_s] if last.duration_s else []
-        expected_s += [2 * start_s - chain[-2][0]] if len(chain) > 1 else []
-        near = (one for at_s in expected_s for one in _around(at_s, choices))
+        near = _around(start_s + last.duration_s, _BREAK_S, choices) if last.duration_s else []
+        periods_s = [later[0] - one[0] for one, later in itertools.pairwise(chain[-3:])]
+        if periods_s and abs(periods_s[-1] - periods_s[0]) <= _JITTER_S:
+            near += _around(start_s + periods_s[-1], _JITTER_S, choices)
         if not (found := next((one for one in near if one[0] > start_s and one[1] not in used), None)):
             return
         used.add(found[1])
@@ -134,6 +136,6 @@ def _preceding(after: list[Placed], choices: list[Placed]) -> Iterator[Placed]:
         yield min(file.readings_s, key=lambda start_s: abs(start_s + (file.duration_s or 0) + at_s)), file
 
 
-def _around(at_s: float, choices: list[Placed]) -> list[Placed]:
-    low, high = (bisect.bisect(choices, at_s + step_s, key=_start) for step_s in (-_SLACK_S, _SLACK_S))
+def _around(at_s: float, slack_s: float, choices: list[Placed]) -> list[Placed]:
+    low, high = (bisect.bisect(choices, at_s + step_s, key=_start) for step_s in (-slack_s, slack_s))
     return choices[low:high]

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import subprocess
 import time
 from datetime import UTC, date, datetime, timedelta
 
@@ -10,12 +11,14 @@ import pytest
 
 from melwire.codec.errors import InputError
 from melwire.config.time_syntax import SunEdge, parse_position, parse_window, parse_zone
-from melwire.stream import Block
+from melwire.stream import Archive, Block
 from melwire.stream.node import day_count, schedule
 from melwire.stream.node.budget import DailyBudget
 from melwire.stream.node.daily_windows import span_on
 from melwire.stream.node.feeder import StreamEnd, StreamStart
 from melwire.stream.node.schedule import Schedule, on_schedule
+
+from ..stream.rig import wait_for
 
 HOUR_S, DAY_S = 3600, 86_400
 TROMSO = "69.65,18.96"
@@ -201,3 +204,31 @@ def test_a_correction_over_midnight_costs_no_day_and_gives_none(board):
 def test_the_count_of_an_earlier_release_holds(board):
     board.path.write_text(json.dumps({"2027-01-15": 700}))
     assert board.spend() == 300
+
+
+def test_a_node_follows_its_system_clock_into_a_window_and_out(need, mosquitto, commands, tmp_path):
+    def set_clock(shown):
+        offset_s = datetime.fromisoformat(shown).timestamp() - time.time()
+        (tmp_path / "next").write_text(f"{offset_s:+.0f}\n")
+        (tmp_path / "next").replace(tmp_path / "clock")
+
+    preload = subprocess.check_output([need("faketime"), "now", "printenv", "LD_PRELOAD"], text=True).strip()
+    faked = {
+        "LD_PRELOAD": preload,
+        "FAKETIME_TIMESTAMP_FILE": str(tmp_path / "clock"),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+    recorder = commands.connected("record", "archive", "--broker", mosquitto.url)
+    set_clock("1970-01-01T05:10Z")
+    window = "--window", "05:00-06:00", "--timezone", "UTC", "--duration", "10m"
+    node = commands.connected(
+        "send", "mic:null", "--node", "n", "--spool", "spool", "--broker", mosquitto.url, *window, env=faked
+    )
+    wait_for(lambda: list((tmp_path / "archive").rglob("*.mlw")))
+    set_clock("2026-06-01T12:00Z")
+    assert node.wait(60) == 0, node.said()  # since no window opens in the rest of its run
+    recorder.terminate()
+    recorder.wait(60)
+    (span,) = Archive(tmp_path / "archive").coverage("n")
+    assert 5 * HOUR_S < span.start_s < span.end_s < 6 * HOUR_S
