@@ -98,6 +98,11 @@ def _by_agreement(files: list[Neighbour], doubtful: list[Neighbour]) -> dict[Nei
         *_preceding(after, choices),
     ]:
         votes[file].add(start_s)
+    # One side's disk times count only where they cross the change: on FAT they go back with the clock.
+    for sides, far in ((before[-1:], -1), (after[:1], 0)):
+        for (start_s, side), file in itertools.product(sides, doubtful):
+            if abs(file.lag_s(file.readings_s[far]) - side.lag_s(start_s)) < _DISK_SLACK_S:
+                votes[file] = {file.readings_s[far]}
     return {file: starts_s.pop() for file, starts_s in votes.items() if len(starts_s) == 1}
 
 
