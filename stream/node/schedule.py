@@ -15,7 +15,6 @@ import numpy as np
 from ...codec.errors import InputError
 from ...config.time_syntax import (
     Position,
-    SunEdge,
     Window,
     parse_duty_cycle,
     parse_position,
@@ -47,19 +46,14 @@ class Schedule:
     def from_settings(
         cls, windows: Iterable[str], duty_cycle: str | None, timezone: str | None, position: str | None
     ) -> "Schedule":
-        """Say when it first records, if the sun decides that, and refuse one that never does."""
+        """Refuse one that would never record."""
         schedule = cls(
             tuple(map(parse_window, windows)),
             parse_duty_cycle(duty_cycle) if duty_cycle else None,
             parse_zone(timezone) if timezone else None,
             parse_position(position) if position else None,
         )
-        if any(isinstance(edge, SunEdge) for window in schedule.windows for edge in window):
-            start, end = (
-                datetime.fromtimestamp(round(at_s), UTC).astimezone(schedule.zone)
-                for at_s in schedule.next_span(time.time())
-            )
-            log.info("by the sun, the first recording is from %s to %s", start, end)
+        schedule.next_span(time.time())
         return schedule
 
     def next_span(self, now_s: float) -> tuple[float, float]:
@@ -109,6 +103,9 @@ async def on_schedule(
 ) -> AsyncIterator[Item]:
     """Yield each stretch as a stream of its own, so that the time between them is no gap in the archive."""
     stop_s, done_s = time.monotonic() + (duration_s or math.inf), 0.0
+    if schedule.position:  # so that a mistake in it shows now, and not at dawn
+        first = (datetime.fromtimestamp(round(at_s), UTC) for at_s in schedule.next_span(time.time()))
+        log.info("the first recording is from %s to %s", *(one.astimezone(schedule.zone) for one in first))
     yield StreamEnd()  # it starts asleep
     while (left_s := stop_s - time.monotonic()) >= _MIN_SPAN_S:
         now_s, steady_s = time.time(), time.monotonic()

@@ -105,7 +105,7 @@ async def test_a_duty_cycle_closes_the_source_between_streams_and_leaves_no_gaps
         finally:
             events.append("close")
 
-    class TwoSpans:
+    class TwoSpans(Schedule):
         def next_span(self, now_s):
             asleep = "asleep" in [status.get("source") for status in statuses(peer)[-1:]]
             return (
