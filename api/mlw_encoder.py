@@ -10,6 +10,8 @@ from .codec.arguments import as_number, as_samples, as_whole
 from .codec.errors import DamageWarning, InputError
 from .codec.file_encoder import FileEncoder
 from .codec.packets import MAX_PEAK, EncoderSettings, StreamEncoder
+from .files.band_encoder import BandChoosingEncoder
+from .files.ultrasound import describe_loss, needs_full_band, with_full_band
 from .models import AnyModel, ModelChoice
 
 _FIXED_SETTINGS = frozenset(
@@ -46,7 +48,11 @@ class EncoderBase:
 
 
 class Encoder(EncoderBase):
-    """One stream. The bytes that `push` and `flush` return, joined, are a .mlw file."""
+    """One stream. The bytes that `push` and `flush` return, joined, are a .mlw file.
+
+    It cannot hear ahead, so by default it codes the full band at any rate over 48 kHz, and at 44.1 and 48 kHz
+    if the first packet has ultrasound.
+    """
 
     def __init__(
         self,
@@ -57,14 +63,26 @@ class Encoder(EncoderBase):
         quality: float | None = None,
         packet_ms: int = 1000,
         independent: bool = False,
-        full_band: bool = False,
+        full_band: bool | None = None,
         tags: Mapping[str, str] | None = None,
         model: AnyModel = None,
     ) -> None:
         super().__init__()
-        settings = EncoderSettings(bitrate, quality, packet_ms, independent, full_band=full_band)
+        settings = EncoderSettings(
+            bitrate, quality, packet_ms, independent, full_band=False if full_band is None else full_band
+        )
         shape = as_whole(sample_rate, "sample_rate"), as_whole(channels, "channels")
-        self._file = FileEncoder(ModelChoice(model).load(), *shape, settings, tags)
+        loaded, self._reports_ultrasound = ModelChoice(model).load(), full_band is None
+
+        def make(is_wanted: bool) -> FileEncoder:
+            chosen = with_full_band(settings, loaded, *shape) if is_wanted and not full_band else settings
+            return FileEncoder(loaded, *shape, chosen, tags)
+
+        self._band = BandChoosingEncoder(make, *shape, full_band)
+
+    @property
+    def _file(self) -> FileEncoder:
+        return self._band.file
 
     @property
     def bitrate(self) -> float | None:
@@ -78,20 +96,23 @@ class Encoder(EncoderBase):
     def push(self, audio: ArrayLike) -> bytes:
         """Take (samples, channels), or (samples,) if mono, of any length."""
         self._check_open()
-        return self._checked(self._file.push(as_samples(audio, self._file.info.channels)))
+        return self._checked(self._band.push(as_samples(audio, self._file.info.channels)))
 
     def flush(self) -> bytes:
         """End the stream."""
         self._check_open()
         self._flushed = True
-        return self._checked(self._file.flush())
+        data = self._band.flush()
+        share = self._band.lost_share() if self._reports_ultrasound else 0.0
+        remedy = "give `full_band=True`, with the default model and bitrate"
+        return self._checked(data, {describe_loss(share, remedy): share > 0})
 
-    def _checked(self, data: bytes) -> bytes:
+    def _checked(self, data: bytes, losses: Mapping[str, bool] | None = None) -> bytes:
         too_loud = (
             f"the audio goes beyond ±{MAX_PEAK:g}, where decoding clips it unless max_peak is raised; "
             "full scale is ±1"
         )
-        self._warn_of_losses(self._file.stream, {too_loud: self._file.peak > MAX_PEAK})
+        self._warn_of_losses(self._file.stream, {too_loud: self._file.peak > MAX_PEAK, **(losses or {})})
         return data
 
 
@@ -103,7 +124,7 @@ def encode(
     quality: float | None = None,
     packet_ms: int = 1000,
     independent: bool = False,
-    full_band: bool = False,
+    full_band: bool | None = None,
     tags: Mapping[str, str] | None = None,
     model: AnyModel = None,
 ) -> bytes:
@@ -120,4 +141,6 @@ def encode(
         tags=tags,
         model=model,
     )
+    if full_band is None:
+        encoder._band.settle(needs_full_band([samples], encoder._file.info.sample_rate, samples.shape[1]))
     return encoder.push(samples) + encoder.flush()

@@ -36,7 +36,7 @@ def open_in_pipe(source: ByteSource, kind: str | None, metadata: Metadata) -> Au
     if kind == "mpeg":
         return MpegReader(source, metadata)
     link = ogg.OggLink(source, metadata)
-    pieces = link.recounted_opus() if codec == "opus" else link.as_they_are()
+    pieces = xiph.noting_comments(link.recounted_opus() if codec == "opus" else link.as_they_are(), metadata)
     if kind == "au":
         pieces = framing.until_next_file(source, kind)
 
@@ -75,7 +75,7 @@ def open_in_file(
             part.file.read(at)
             reader = MpegReader(part.file, metadata)
             reader = reader if reader.end == part.file.size else None
-        elif not part.needs_ffmpeg:
+        elif not part.needs_ffmpeg and not (header and header.is_mpeg):
             reader = sndfile.open_file(part.file, metadata, part.audio_end)
         reader = reader or FfmpegReader(part.file, metadata)
         reader.resources.enter_context(resources.pop_all())
@@ -125,6 +125,8 @@ def _ogg_link(source: ByteSource, metadata: Metadata) -> _Part:
 
 def _other_part(source: ByteSource, size: int, kind: str | None, metadata: Metadata) -> _Part:
     start, warnings, true_size, is_cut = source.position, [], None, False
+    # libsndfile would take this for MP3, and print its complaints.
+    looks_like_mpeg = kind is None and (start > source.marked or source.peek(1) == b"\xff")
     if kind in ("aiff", "caf", "au"):
         extent = iff.read_extent(source, kind, size, metadata)
         audio_end, warnings, true_size = extent.audio_end, list(extent.warnings), extent.true_size
@@ -146,4 +148,5 @@ def _other_part(source: ByteSource, size: int, kind: str | None, metadata: Metad
         before, field = source.read(true_size[0] - source.position), true_size[1]
         source.read(len(field))
         file = ByteSource.stored(itertools.chain([before, field], source.pieces(end)), source.name)
-    return _Part(file, end, audio_end - source.marked, warnings, kind in ("mp4", "matroska"), is_cut=is_cut)
+    needs_ffmpeg = looks_like_mpeg or kind in ("mp4", "matroska")
+    return _Part(file, end, audio_end - source.marked, warnings, needs_ffmpeg, is_cut=is_cut)

@@ -12,10 +12,10 @@ from typing import NoReturn
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
-from . import ffprobe, framing, pcm, wav
+from . import ffprobe, framing, mp4, pcm, wav
 from .readers import AudioReader
 from .source import ByteSource, Feed
-from .tags import Metadata
+from .tags import CHANNEL_MASK, Metadata
 
 # Gaps in the timestamps, of up to ten minutes, become silence. Timestamps that go back drop nothing.
 # It also prints four marks a second, which place the log's errors in the audio.
@@ -27,6 +27,7 @@ _KEEP_TIME = (
 )
 _AS_STEREO = "pan=stereo|FL=FL+FC|FR=FR+FC"  # by itself, ffmpeg lowers mono by 3 dB
 _AS_WAV = ["-rematrix_maxval", "1", "-map_chapters", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1"]
+_MAX_PADDING_SAMPLES = 8192  # four frames of HE-AAC
 _LOG_LINES = 50_000
 _MARK = re.compile(rb"(\[Eval @ \w+\] )?\[info\] \d+\.0+\s*$")
 _BAD_FRAME = re.compile(rb"Error while decoding|Decoding error|Error submitting packet")
@@ -44,15 +45,16 @@ class FfmpegReader(AudioReader):
                 "on PATH to read M4A, WebM, video and more, or describe raw PCM with `raw=`"
             )
         self.name = source.name
-        # The prefix keeps a name with a colon or a leading dash from meaning anything else.
-        self._url = "pipe:0" if source.size is None else f"file:{source.path}"
+        path = None if source.size is None else source.path
+        self._url = ffprobe.file_url(path) if path else "pipe:0"
         self._feed: Feed | None = None
         self._samples, self._stated_s, found, conversion = 0, 0.0, Metadata(), []
-        filters, self._is_capture = _KEEP_TIME, True
-        if source.size is None:
+        filters, self._is_capture, gapless_samples, gapless_s = _KEEP_TIME, True, None, None
+        if not path:
             found.leave_out("any uncommon tags, pictures or further tracks of a live pipe")
         else:
-            probe = ffprobe.probe(self._url)
+            probe = ffprobe.probe(path)
+            gapless_samples, gapless_s = probe.gapless_samples, mp4.stated_duration_s(source)
             self._stated_s, found, self._is_capture = probe.stated_s, probe.metadata, probe.format_may_change
             if probe.format_may_change and len(formats := ffprobe.scan_formats(program, self._url)) > 1:
                 rate, channels = map(max, zip(*formats, strict=True))
@@ -85,13 +87,30 @@ class FfmpegReader(AudioReader):
             if header is None or header.raw is None:
                 self._fail()
             self._raw = header.raw
+            self._padding_start = gapless_samples or round((gapless_s or 0) * header.raw.sample_rate) or None
+            if path:  # ffprobe has given its tags, some under other names
+                header.metadata.tags = {
+                    n: text for n, text in header.metadata.tags.items() if n == CHANNEL_MASK
+                }
             found.fill(header.metadata)
             found.update(metadata or Metadata())
             super().__init__(source, header.raw.sample_rate, header.raw.channels, found)
             self.resources = resources.pop_all()
 
     def read(self, samples: int) -> Floats:
-        audio = pcm.from_bytes(self._output.read(samples * self._raw.frame_bytes), self._raw)
+        frame_bytes = self._raw.frame_bytes
+        data = self._output.read(samples * frame_bytes)
+        if self._padding_start and self._samples + len(data) // frame_bytes > self._padding_start:
+            sound_bytes, limit_bytes = (
+                (self._padding_start - self._samples) * frame_bytes,
+                _MAX_PADDING_SAMPLES * frame_bytes,
+            )
+            # More than an encoder's padding is sound, whatever the file states.
+            if len(data) - sound_bytes + len(self._output.peek(limit_bytes + 1)) <= limit_bytes:
+                data = data[:sound_bytes]
+                self._output.read(limit_bytes)
+            self._padding_start = None
+        audio = pcm.from_bytes(data, self._raw)
         self._samples += len(audio)
         if len(audio) < samples and self._process.returncode is None:
             self._check_end()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ..codec.errors import InputError
-from . import id3, mpeg_frames
+from . import id3, mpeg_frames, pictures
 from .source import BLOCK_BYTES, ByteSource
-from .tags import COVER_ART, MAX_BLOCK_BYTES, Metadata
+from .tags import MAX_TAG_BLOCK_BYTES, Metadata
 
 MAX_STRAY_BYTES = 4096  # in a row; more could be sound
 SALVAGE = "`ffmpeg -i FILE -f wav - | melwire encode - OUT.mlw` may save what can be read"
@@ -30,6 +30,7 @@ _LONGEST_SIGNATURE_BYTES = 17
 _LANDMARKS = re.compile(
     rb"\xff[\xe2-\xff]|ID3[\2-\4]|TAG|APETAGEX|LYRICSBEGIN|" + _SIGNATURES.pattern, re.DOTALL
 )
+_APE_ROLES = {"cover art (front)": 3, "cover art (back)": 4}
 _APE_HEADER_BYTES, _LEAST_PADDING = 32, bytes(16)
 
 
@@ -65,7 +66,7 @@ def skip_tags(source: ByteSource, metadata: Metadata, is_start: bool = False) ->
     while True:
         if size := tag_size(source):
             end = source.position + size
-            _add_tag(metadata, source.read(min(size, MAX_BLOCK_BYTES)), is_start)
+            _add_tag(metadata, source.read(min(size, MAX_TAG_BLOCK_BYTES)), is_start)
             source.seek(end)
         elif source.peek(1) == b"\0" and source.peek(len(_LEAST_PADDING)) == _LEAST_PADDING:
             ahead = source.peek(MAX_STRAY_BYTES)
@@ -90,8 +91,13 @@ def _parse_ape(tag: bytes) -> Metadata:
         at = name_end + 1 + int.from_bytes(tag[at : at + 4], "little")
         for value in tag[name_end + 1 : at].split(b"\0") if is_text else ():
             found.add(name, value.decode(errors="replace"))
-        if not is_text:
-            found.leave_out(COVER_ART if name.lower().startswith("cover") else f"the tag {name}")
+        if not is_text and name.lower().startswith("cover art"):
+            file_name, _, image = tag[name_end + 1 : at].partition(b"\0")
+            role = _APE_ROLES.get(name.lower(), 0)
+            picture = pictures.found_picture(image, role, file_name.decode(errors="replace"))
+            found.add_picture(picture if image and at <= len(tag) else None)
+        elif not is_text:
+            found.leave_out(f"the tag {name}")
     return found
 
 
@@ -185,6 +191,6 @@ def read_end_tags(source: ByteSource, end: int, metadata: Metadata) -> int:
     source.seek(max(0, end - _APE_HEADER_BYTES))
     if (footer := source.read(_APE_HEADER_BYTES)).startswith(b"APETAGEX"):
         source.seek(start := max(0, end - _APE_HEADER_BYTES - int.from_bytes(footer[12:16], "little")))
-        metadata.fill(_parse_ape(source.read(min(end - start, MAX_BLOCK_BYTES))))
+        metadata.fill(_parse_ape(source.read(min(end - start, MAX_TAG_BLOCK_BYTES))))
         return start
     return end

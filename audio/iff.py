@@ -6,15 +6,19 @@ from dataclasses import dataclass
 
 from . import framing, id3
 from .source import ByteSource
-from .tags import MAX_BLOCK_BYTES, Metadata
+from .tags import MAX_BLOCK_BYTES, MAX_TAG_BLOCK_BYTES, Metadata
 
 _CUT = "the file is shorter than its header says; it was read to its real end"
 _UNFINISHED = "the header was never finished; the file was read to its real end"
 _AUDIO = (b"SSND", b"data")
+_CAF_NAMES = {
+    **{"comments": "comment", "track number": "tracknumber", "recorded date": "date"},
+    **{"encoding application": "encoder"},
+}
 # libsndfile reads these, or they describe the encoding.
 _UNREMARKABLE = (
     *(b"COMM", b"FVER", b"NAME", b"AUTH", b"(c) ", b"ANNO", b"PEAK", b"CHAN", b"FLLR"),
-    *(b"desc", b"chan", b"kuki", b"pakt", b"info", b"peak", b"free"),
+    *(b"desc", b"chan", b"kuki", b"pakt", b"peak", b"free"),
 )
 
 
@@ -68,7 +72,11 @@ def _read_chunks(source: ByteSource, size: int, metadata: Metadata) -> Extent:
                 real = min(size - audio_start, 0xFFFFFFFF).to_bytes(header_bytes - 4)
                 return Extent(size, size, (_UNFINISHED,), (audio_start - len(real), real))
         elif chunk_id.upper() == b"ID3 ":
-            metadata.update(id3.parse(source.read(min(declared, MAX_BLOCK_BYTES))))
+            metadata.update(id3.parse(source.read(min(declared, MAX_TAG_BLOCK_BYTES))))
+        elif chunk_id == b"info":
+            texts = source.read(min(declared, MAX_BLOCK_BYTES))[4:].decode(errors="replace").split("\0")
+            for name, value in zip(texts[::2], texts[1::2], strict=False):
+                metadata.add(_CAF_NAMES.get(name, name), value)
         elif chunk_id not in _UNREMARKABLE:
             metadata.leave_out(f"the {chunk_id.decode().strip()} chunk")
         source.seek(end + (0 if is_caf else declared % 2))

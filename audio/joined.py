@@ -7,6 +7,7 @@ import numpy as np
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
+from .pcm import WRITABLE_FORMATS
 from .readers import AudioReader
 from .source import ByteSource
 
@@ -34,13 +35,18 @@ class JoinedReader(AudioReader):
 
     def _survey(self, part: AudioReader) -> None:
         self.stated_samples = None
-        while part.end is not None and part.end != self._source.size:
-            self._source.seek(part.end)
+        while part.end is not None and part.end != self.source.size:
+            self.source.seek(part.end)
             with self._open_part() as part:
-                self.metadata.note_later_part(part.metadata)
+                self._note(part)
             self.sample_rate = max(self.sample_rate, part.sample_rate)
             self.channels = max(self.channels, part.channels)
-        self._source.seek(0)
+        self.source.seek(0)
+
+    def _note(self, part: AudioReader) -> None:
+        self.metadata.note_later_part(part.metadata)
+        ours, its = self.metadata.sample_format, part.metadata.sample_format
+        self.metadata.sample_format = max(ours, its, key=WRITABLE_FORMATS.index) if ours and its else None
 
     def _begin(self, part: AudioReader) -> None:
         self._part, self._resampler = part, None
@@ -76,10 +82,10 @@ class JoinedReader(AudioReader):
         self.is_degraded |= ended.is_degraded
         self.is_partial |= ended.is_partial
         if ended.metadata is not self.metadata:
-            self.metadata.note_later_part(ended.metadata)
+            self._note(ended)
         if ended.end is not None:
-            self._source.seek(ended.end)
-        if ended.end != self._source.size or (ended.is_pipe and self._source.peek(1)):
+            self.source.seek(ended.end)
+        if ended.end != self.source.size or (ended.is_pipe and self.source.peek(1)):
             self._begin(self._open_part())
         elif not self._samples and (self.stated_samples != 0 or self.warnings):
             raise InputError(f"{self.name} holds no audio that can be read; check what made it")

@@ -4,16 +4,17 @@ libsndfile decodes them, but stops without a word at a stated or guessed length,
 So it is given only whole frames of one format, through a pipe, and its output is checked against their count.
 """
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
 from . import framing, mpeg_frames
+from .mpeg_decoder import decode_frames
 from .mpeg_frames import MpegFormat, XingSummary
 from .readers import AudioReader
-from .sndfile import open_feed
 from .source import BLOCK_BYTES, ByteSource
 from .tags import Metadata
 
@@ -71,6 +72,11 @@ class _Frames:
         yield bytes(held)
 
 
+def _close_unless_running(blocks: Generator[tuple[Floats, bool], None, None]) -> None:
+    with contextlib.suppress(ValueError):  # another thread waits in it for a pipe, and ends with that
+        blocks.close()
+
+
 class MpegReader(AudioReader):
     """`source` must be at a frame."""
 
@@ -100,22 +106,27 @@ class MpegReader(AudioReader):
     def _decode(self, frames: _Frames) -> Iterator[Floats]:
         """Drop the encoder's delay, and its padding if the file is still as it wrote it."""
         frame_samples, samples = self._shape.frame_samples, 0
-        decoder = open_feed(self._source, frames.pieces(), Metadata())
-        if decoder is None:
-            if frames.count > 2:
-                raise InputError(f"{self.name} has MPEG frames that cannot be decoded; {framing.SALVAGE}")
-            return
-        self.resources.enter_context(decoder)
-        held = self._held[:0]
-        for block in decoder.blocks(frame_samples * (1 if self.is_pipe else 32)):
+        blocks = decode_frames(frames.pieces(), self.channels, frame_samples * (1 if self.is_pipe else 32))
+        self.resources.callback(_close_unless_running, blocks)
+        held, complaints = self._held[:0], list[str]()
+        for block, is_damaged in blocks:
+            # A capture's first frames lean on earlier ones that it lacks.
+            if is_damaged and samples and not complaints:
+                complaints.append(
+                    f"the decoder found a damaged frame after {samples / self.sample_rate:.1f} s"
+                )
             held = np.concatenate([held, block[max(0, frames.summary.delay_samples - samples) :]])
             samples += len(block)
             ready = max(0, len(held) - frames.summary.padding_samples)
             yield held[:ready]
             held = held[ready:]
+        if not samples:
+            if frames.count > 2:
+                raise InputError(f"{self.name} has MPEG frames that cannot be decoded; {framing.SALVAGE}")
+            return
         self._check_length(samples, max(frames.count, frames.stated) * frame_samples)
         self.warnings += framing.describe_stray(frames.stray_bytes)
-        self.warnings += decoder.warnings
+        self.warnings += complaints
         if frames.has_holes:
             self.note_hole()
         if frames.count != frames.summary.frames:

@@ -39,6 +39,11 @@ class XingSummary(NamedTuple):
     padding_samples: int = 0  # to drop from the end
 
 
+def layer_3_kbps(sample_rate: int) -> tuple[int, ...]:
+    """Return the bitrates that encoders offer."""
+    return _KBPS[sample_rate >= 32_000, 3][: None if sample_rate >= 16_000 else 8]
+
+
 @lru_cache(512)
 def parse(head: bytes) -> MpegHeader | None:
     if len(head) < 4 or head[0] != 0xFF or head[1] < 0xE0:

@@ -2,8 +2,8 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, NamedTuple
 
 from . import framing
 from .source import ByteSource
@@ -29,12 +29,36 @@ class Page(NamedTuple):
     def number(self) -> int:
         return int.from_bytes(self.header[18:22], "little")
 
+    def numbered(self, number: int) -> "Page":
+        return Page(self.header[:18] + number.to_bytes(4, "little") + self.header[22:], self.body)
+
     def packed(self, granule: int | None = None) -> bytes:
         """Return the page with a new checksum. Ogg's is zlib's with every bit mirrored and none inverted."""
         start = self.header[:6] + struct.pack("<q", self.granule if granule is None else granule)
         start, rest = start + self.header[14:22], self.header[26:] + self.body
         mirrored = zlib.crc32((start + bytes(4) + rest).translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF
         return start + mirrored.to_bytes(4).translate(_REVERSED_BITS) + rest
+
+
+def stored_pages(file: ByteSource | BinaryIO, at: int) -> Iterator[Page]:
+    """Yield a file's pages from `at` on, unchecked."""
+    file.seek(at)
+    while len(header := file.read(HEADER_BYTES)) == HEADER_BYTES and header.startswith(b"OggS"):
+        sizes = file.read(header[26])
+        yield Page(header + sizes, file.read(sum(sizes)))
+
+
+def header_pages(first: Page, packets: Sequence[bytes]) -> Iterator[Page]:
+    """Yield the pages that carry `packets` after a stream's first page."""
+    all_sizes = b"".join(b"\xff" * (len(packet) // 255) + bytes([len(packet) % 255]) for packet in packets)
+    data, at = b"".join(packets), 0
+    for number, start in enumerate(range(0, len(all_sizes), 255), 1):
+        sizes = all_sizes[start : start + 255]
+        flags = _CONTINUES if start and all_sizes[start - 1] == 255 else 0
+        granule = 0 if min(sizes) < 255 else -1  # no packet ends here
+        header = struct.pack("<5sBq4sI4xB", b"OggS", flags, granule, first.header[14:18], number, len(sizes))
+        yield Page(header + sizes, data[at : at + sum(sizes)])
+        at += sum(sizes)
 
 
 def _peek_page(source: ByteSource) -> Page | None:

@@ -7,13 +7,14 @@ checks the audio against the length that the part states, so no decoder can stop
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
 from ..storage.paths import PathOrDash
-from . import framing, mpeg_frames, wav
+from . import framing, mpeg_frames, triggered, wav
 from .joined import JoinedReader
 from .pcm import RawFormat
 from .readers import AudioReader, PcmReader
@@ -48,10 +49,21 @@ def reader_for(source: ByteSource, raw: RawFormat | None = None, *, live: bool =
     try:
         if not source.peek(1):
             raise InputError(f"{source.name} is empty")
-        return JoinedReader(source, partial(PcmReader, source, raw) if raw else partial(_part, source, live))
+        if raw:
+            return JoinedReader(source, partial(PcmReader, source, raw))
+        path = source.path if source.size is not None else None
+        return triggered.expanded(_joined(source, live), partial(_open_again, path) if path else None)
     except BaseException:
         source.close()
         raise
+
+
+def _joined(source: ByteSource, live: bool) -> AudioReader:
+    return JoinedReader(source, partial(_part, source, live))
+
+
+def _open_again(path: str) -> AudioReader:
+    return _joined(ByteSource.open(Path(path).absolute()), live=False)
 
 
 def _part(source: ByteSource, live: bool) -> AudioReader:

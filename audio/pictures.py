@@ -81,13 +81,13 @@ def pack_block(picture: Picture) -> bytes:
 
 
 def parse_block(block: bytes) -> Picture | None:
-    """Return None if the block is cut short."""
+    """Return None if the block is cut short or empty."""
     fields, at = [], 4
     for skipped_bytes in (0, 0, 16):  # the shape comes before the data
         start = at + skipped_bytes + 4
         at = start + int.from_bytes(block[start - 4 : start])
         fields.append(block[start:at])
-    if at > len(block):
+    if at > len(block) or not fields[2]:
         return None
     mime_type, description = (text.decode(errors="replace") for text in fields[:2])
     role = int.from_bytes(block[:4])

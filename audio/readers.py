@@ -26,7 +26,7 @@ class AudioReader(ABC):
     """
 
     def __init__(self, source: ByteSource, sample_rate: int, channels: int, metadata: Metadata) -> None:
-        self._source = source
+        self.source = source
         self.name = source.name
         self.sample_rate, self.channels = sample_rate, channels
         self.metadata = metadata  # a pipe's is complete once the audio has ended, like `warnings`
@@ -48,7 +48,7 @@ class AudioReader(ABC):
 
     @property
     def input_bytes(self) -> int:
-        return self._source.position if self._source.size is None else self._source.size
+        return self.source.position if self.source.size is None else self.source.size
 
     @abstractmethod
     def read(self, samples: int) -> Floats:
@@ -100,6 +100,9 @@ class PcmReader(AudioReader):
     def __init__(self, source: ByteSource, raw: pcm.RawFormat, header: wav.WavHeader | None = None) -> None:
         super().__init__(source, raw.sample_rate, raw.channels, header.metadata if header else Metadata())
         self._raw = raw
+        self.metadata.sample_format = (
+            raw.sample_format if raw.sample_format in pcm.WRITABLE_FORMATS else "s16"
+        )
         self._header = header if self.is_pipe else None  # only a file can be checked against it in advance
         self._remaining_bytes = header.data_bytes if header else source.size
         self.end = header.end if header else source.size
@@ -111,18 +114,18 @@ class PcmReader(AudioReader):
     def read(self, samples: int) -> Floats:
         wanted = samples * self._raw.frame_bytes
         if self._remaining_bytes is None:
-            return pcm.from_bytes(self._source.read(wanted), self._raw)
-        data = self._source.read(min(wanted, self._remaining_bytes))
+            return pcm.from_bytes(self.source.read(wanted), self._raw)
+        data = self.source.read(min(wanted, self._remaining_bytes))
         self._remaining_bytes -= len(data)
         if len(data) < wanted and (header := self._header):
             self._header = None
             if self._remaining_bytes:
                 self.warnings.append("the input ended before the length that its WAV header gives")
                 self.is_partial = framing.is_cut(self._remaining_bytes)
-            elif wav.starts_trailer(self._source, header):
-                wav.read_trailer(self._source, header)
+            elif wav.starts_trailer(self.source, header):
+                wav.read_trailer(self.source, header)
             else:
                 self.warnings.append("the WAV header was never finished; the input was read to its real end")
                 self._remaining_bytes = None
-                data += self._source.read(wanted - len(data))
+                data += self.source.read(wanted - len(data))
         return pcm.from_bytes(data, self._raw)

@@ -4,9 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-COVER_ART = "cover art"
+from ..codec.attachments import VALUE_SEPARATOR, Attachments, Chapter, CueSheet, Picture
+from . import pictures
+
 CHANNEL_MASK = "waveformatextensible_channel_mask"  # FLAC's name for an unusual speaker layout
-MAX_BLOCK_BYTES = 1 << 24  # of tags read into memory at once; only pictures are larger
+MAX_BLOCK_BYTES = 1 << 24  # of a chunk that is read into memory
+MAX_TAG_BLOCK_BYTES = 96 << 20  # of a block of tags, which may hold pictures in base64
+_MAX_REPEATS = 1000
 
 _SYNONYMS = {
     "album_artist": "albumartist",
@@ -27,36 +31,90 @@ class Metadata:
     """What a file holds besides its audio."""
 
     tags: dict[str, str] = field(default_factory=dict)
-    left_out: list[str] = field(default_factory=list)  # what cannot be kept, such as COVER_ART
+    left_out: list[str] = field(default_factory=list)  # what cannot be kept, such as video
+    repeated_tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # see Attachments
+    pictures: list[Picture] = field(default_factory=list)
+    chapters: tuple[Chapter, ...] = ()
+    cue_sheet: CueSheet | None = None
+    sample_format: str | None = None
+
+    @classmethod
+    def of(cls, tags: Mapping[str, str], attachments: Attachments) -> "Metadata":
+        repeats, pictures = dict(attachments.repeated_tags), list(attachments.pictures)
+        rest = attachments.chapters, attachments.cue_sheet, attachments.sample_format
+        return cls(dict(tags), [], repeats, pictures, *rest)
+
+    @property
+    def attachments(self) -> Attachments:
+        repeats = {name: values for name in self.repeated_tags if len(values := self.values(name)) > 1}
+        return Attachments(repeats, tuple(self.pictures), self.chapters, self.cue_sheet, self.sample_format)
+
+    def values(self, name: str) -> tuple[str, ...]:
+        """Return a tag's separate values."""
+        if name not in self.tags:
+            return ()
+        values = self.repeated_tags.get(name, ())
+        return values if values and VALUE_SEPARATOR.join(values) == self.tags[name] else (self.tags[name],)
 
     def add(self, name: str, value: str) -> None:
-        """Keep a tag. The values of a repeated name are joined."""
-        name, value = name.strip().lower(), value.strip("\0")
-        name = _SYNONYMS.get(name, name)
+        """Keep a tag, or a further value of one."""
+        name, value = usual_name(name), value.strip("\0")
         if name in _PICTURES:
-            self.leave_out(COVER_ART)
-        elif name and value and name not in _TECHNICAL:
-            known = self.tags.get(name)
-            self.tags[name] = value if known in (None, value) else f"{known}; {value}"
+            self.add_picture(pictures.from_comment(name, value))
+        elif len(self.repeated_tags.get(name, ())) >= _MAX_REPEATS:
+            self.leave_out(f"the values of the tag {name} after the first {_MAX_REPEATS}")
+        elif name and value and name not in _TECHNICAL and value != self.tags.get(name):
+            if len(values := (*self.values(name), value)) > 1:
+                self.repeated_tags[name] = values
+            self.tags[name] = VALUE_SEPARATOR.join(values)
+
+    def add_picture(self, picture: Picture | None) -> None:
+        if picture is None:
+            self.leave_out("a damaged picture")
+        else:
+            self.pictures.append(picture)
 
     def leave_out(self, what: str) -> None:
         if what not in self.left_out:
             self.left_out.append(what)
 
     def update(self, better: "Metadata") -> None:
+        self.repeated_tags = {n: v for n, v in self.repeated_tags.items() if n not in better.tags}
+        self.repeated_tags |= better.repeated_tags
         self.tags.update(better.tags)
+        # Two readers of one file find the same pictures.
+        found_again = {picture.data for picture in better.pictures}
+        self.pictures = [picture for picture in self.pictures if picture.data not in found_again]
+        self.pictures += better.pictures
+        self.chapters, self.cue_sheet = better.chapters or self.chapters, better.cue_sheet or self.cue_sheet
+        self.sample_format = better.sample_format or self.sample_format
         for what in better.left_out:
             self.leave_out(what)
 
     def fill(self, lesser: "Metadata") -> None:
-        """Take only the tags that are missing."""
-        self.update(Metadata(lesser.tags | self.tags, lesser.left_out))
+        """Take only what is missing."""
+        known = {picture.data for picture in self.pictures}
+        missing = Metadata(
+            {name: value for name, value in lesser.tags.items() if name not in self.tags},
+            lesser.left_out,
+            {name: values for name, values in lesser.repeated_tags.items() if name not in self.tags},
+            [picture for picture in lesser.pictures if picture.data not in known],
+            self.chapters or lesser.chapters,
+            self.cue_sheet or lesser.cue_sheet,
+            self.sample_format or lesser.sample_format,
+        )
+        self.update(missing)
 
     def note_later_part(self, later: "Metadata") -> None:
-        """Recordings that are joined keep the first one's tags."""
-        self.update(Metadata({}, later.left_out))
-        if not later.tags.items() <= self.tags.items():
+        """Recordings that are joined keep the first one's tags, and the pictures of all."""
+        self.fill(Metadata({}, later.left_out, pictures=later.pictures))
+        if not later.tags.items() <= self.tags.items() or later.chapters or later.cue_sheet:
             self.leave_out("the tags of later parts")
+
+
+def usual_name(name: str) -> str:
+    name = name.strip().lower()
+    return _SYNONYMS.get(name, name)
 
 
 def with_gain_tags_for(tags: Mapping[str, str], is_opus: bool) -> Metadata:

@@ -15,7 +15,8 @@ from . import framing, wav_tags
 from .chunks import Chunk
 from .pcm import SAMPLE_BYTES, RawFormat
 from .source import ByteSource
-from .tags import CHANNEL_MASK, MAX_BLOCK_BYTES, Metadata
+from .speakers import USUAL_MASKS, stated_mask
+from .tags import CHANNEL_MASK, MAX_BLOCK_BYTES, MAX_TAG_BLOCK_BYTES, Metadata
 from .wav_tags import CHUNK_ID, pack_chunk
 
 UNKNOWN_SIZE = 0xFFFFFFFF
@@ -28,7 +29,6 @@ _SAMPLE_FORMATS = {
     **{(_FLOAT, 4): "f32", (_FLOAT, 8): "f64", (_ALAW, 1): "alaw", (_ULAW, 1): "ulaw"},
 }
 _GUID_TAIL = bytes.fromhex("000000001000800000aa00389b71")
-_USUAL_MASKS = {1: 0x4, 2: 0x3, 3: 0x7, 4: 0x33, 5: 0x37, 6: 0x3F, 7: 0x70F, 8: 0x63F}
 
 
 @dataclass
@@ -100,7 +100,7 @@ def read_header(source: ByteSource) -> WavHeader:
         source.seek(start)
     elif declared == 0 or is_placeholder:
         header.data_bytes = None
-    if raw and mask not in (0, _USUAL_MASKS.get(raw.channels)):
+    if raw and mask != USUAL_MASKS.get(raw.channels) and (mask or raw.channels > 2):
         header.metadata.tags[CHANNEL_MASK] = f"0x{mask:04X}"
     return header
 
@@ -150,7 +150,8 @@ class _Chunks:
 
     def _take(self, chunk_id: bytes, size: int, after_audio: bool) -> None:
         end = self._source.position + size
-        chunk = Chunk(chunk_id, self._source.read(min(size, MAX_BLOCK_BYTES)), after_audio)
+        limit_bytes = MAX_TAG_BLOCK_BYTES if chunk_id.lower() == b"id3 " else MAX_BLOCK_BYTES
+        chunk = Chunk(chunk_id, self._source.read(min(size, limit_bytes)), after_audio)
         self._source.seek(end)
         if chunk_id in (b"fmt ", b"ds64"):
             self.structure[chunk_id] = chunk.body
@@ -178,16 +179,15 @@ def _parse_format(chunk: bytes, name: str) -> tuple[RawFormat | None, int, int]:
     return RawFormat(sample_rate, channels, sample_format) if sample_format else None, encoding, mask
 
 
-def _pack_format(raw: RawFormat, mask_tag: str) -> bytes:
+def _pack_format(raw: RawFormat, mask: int | None) -> bytes:
     encoding = _FLOAT if raw.sample_format.startswith("f") else _PCM
     bits = 8 * SAMPLE_BYTES[raw.sample_format]
     layout = struct.pack(
         "<HIIHH", raw.channels, raw.sample_rate, raw.sample_rate * raw.frame_bytes, raw.frame_bytes, bits
     )
-    mask = int(mask_tag, 16) if re.fullmatch("0[xX][0-9a-fA-F]{1,8}", mask_tag) else None
     if mask is None and raw.channels <= 2:
         return struct.pack("<H", encoding) + layout + (b"" if encoding == _PCM else bytes(2))
-    mask = _USUAL_MASKS.get(raw.channels, 0) if mask is None else mask
+    mask = USUAL_MASKS.get(raw.channels, 0) if mask is None else mask
     return (
         struct.pack("<H", _EXTENSIBLE) + layout + struct.pack("<HHIH", 22, bits, mask, encoding) + _GUID_TAIL
     )
@@ -200,12 +200,11 @@ class WavLayout:
     one length, with room to become RF64.
     """
 
-    def __init__(self, raw: RawFormat, tags: Mapping[str, str], growing: bool) -> None:
-        tags = dict(tags)
+    def __init__(self, raw: RawFormat, metadata: Metadata, growing: bool, duration_s: float = 0.0) -> None:
         self._raw, self._growing = raw, growing
-        self._before = pack_chunk(b"fmt ", _pack_format(raw, tags.pop(CHANNEL_MASK, "")))
+        self._before = pack_chunk(b"fmt ", _pack_format(raw, stated_mask(metadata.tags)))
         self._after = b""
-        for chunk in wav_tags.chunks_for(tags):
+        for chunk in wav_tags.chunks_for(metadata, raw.sample_rate, duration_s):
             if chunk.after_audio and not growing:
                 self._after += pack_chunk(chunk.id, chunk.body)
             else:
@@ -237,4 +236,4 @@ class WavLayout:
 
 def pack_header(raw: RawFormat, tags: Mapping[str, str], data_bytes: int | None) -> bytes:
     """Return all that comes before the samples of a growing file."""
-    return WavLayout(raw, tags, growing=True).header(data_bytes)
+    return WavLayout(raw, Metadata(dict(tags)), growing=True).header(data_bytes)

@@ -2,12 +2,11 @@
 
 import re
 import struct
-from collections.abc import Mapping
 from dataclasses import replace
 
-from . import chunks, id3, recorders
+from . import chapters, chunks, id3, recorders
 from .chunks import Chunk
-from .tags import Metadata, decode_text
+from .tags import CHANNEL_MASK, Metadata, decode_text
 
 CHUNK_ID = re.compile(rb"\w[\w ]{3}")
 _INFO_IDS = {
@@ -59,13 +58,24 @@ def _add_info(metadata: Metadata, info: bytes) -> None:
         text = info[at + 8 : at + 8 + size].partition(b"\0")[0]
         found.add(_INFO_NAMES.get(chunk_id, chunk_id.decode()), decode_text(text))
         at += 8 + size
-        at += info[at : at + 1] == b"\0"  # not every writer pads an odd entry
+        at += _is_pad_byte(info, at, size)
     metadata.fill(found)  # ID3 has the better text
 
 
-def chunks_for(tags: Mapping[str, str]) -> list[Chunk]:
-    """Return LIST/INFO, the chunks that were kept, and ID3 for the tags that neither holds."""
-    text, kept = chunks.split(tags)
+def _is_pad_byte(info: bytes, at: int, size: int) -> bool:
+    """Not every writer pads an odd entry, and some leave whatever was in memory there."""
+
+    def starts_entry(at: int) -> bool:
+        size = int.from_bytes(info[at + 4 : at + 8], "little")
+        return bool(CHUNK_ID.match(info, at)) and at + 8 + size <= len(info) + 1
+
+    return info[at : at + 1] == b"\0" or (size % 2 == 1 and starts_entry(at + 1))
+
+
+def chunks_for(metadata: Metadata, sample_rate: int, duration_s: float) -> list[Chunk]:
+    """Return LIST/INFO, the chunks that were kept, markers for chapters, and ID3 for all the rest."""
+    text, kept = chunks.split(metadata.tags)
+    text.pop(CHANNEL_MASK, None)
     at = next((at for at, chunk in enumerate(kept) if chunk.id == b"bext"), None)
     if at is not None:
         kept[at] = replace(kept[at], body=recorders.bext_with(kept[at].body, text))
@@ -80,7 +90,11 @@ def chunks_for(tags: Mapping[str, str]) -> list[Chunk]:
     if entries:
         entries.sort(key=lambda entry: max(len(entry), _LONG_ENTRY_BYTES))
         kept.insert(0, Chunk(b"LIST", b"INFO" + b"".join(entries)))
-    others = {name: value for name, value in text.items() if in_bext.get(name) != value}
-    if any(name not in _INFO_IDS for name in others):
-        kept.append(Chunk(b"id3 ", id3.pack(others), after_audio=True))
+    rest = replace(metadata, tags={name: value for name, value in text.items() if in_bext.get(name) != value})
+    can_mark = rest.chapters and not any(chunk.name in ("cue", "adtl") for chunk in kept)
+    if can_mark and (markers := chapters.as_cue_points(rest.chapters, sample_rate)):
+        kept, rest.chapters = kept + markers, ()
+    needs_id3 = any(name not in _INFO_IDS or len(rest.values(name)) > 1 for name in rest.tags)
+    if needs_id3 or rest.pictures or rest.chapters:
+        kept.append(Chunk(b"id3 ", id3.pack(rest, duration_s), after_audio=True))
     return kept

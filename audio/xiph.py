@@ -1,18 +1,27 @@
-"""The Vorbis comments of FLAC and Ogg files, and Ogg's channel order.
+"""The metadata of FLAC and Ogg files, and Ogg's channel order.
 
-libsndfile reads and writes only ten comment names, and passes channels through in the file's order.
+libsndfile reads and writes only ten comment names and no pictures, and passes channels through in the file's
+order.
 """
 
+import base64
+import io
+import itertools
+import os
 import re
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO
 
-from . import wav_tags
+from ..codec.attachments import Picture
+from ..storage.atomic import replace_start
+from . import chapters, cue_sheets, ogg, pictures, wav_tags
 from .chunks import Chunk
-from .ogg import HEADER_BYTES, Page
+from .ogg import Page
 from .source import ByteSource
-from .tags import COVER_ART, MAX_BLOCK_BYTES, Metadata
+from .speakers import USUAL_MASKS, stated_mask
+from .tags import CHANNEL_MASK, MAX_TAG_BLOCK_BYTES, Metadata
 
 # For each Ogg channel, its place in the order of WAV and FLAC, which is also Melwire's.
 OGG_ORDER = {
@@ -23,12 +32,15 @@ OGG_ORDER = {
     8: [0, 2, 1, 6, 7, 4, 5, 3],
 }
 _COMMENTS_START = re.compile(rb"\x03vorbis|OpusTags")
-_FLAC_APPLICATION, _FLAC_COMMENTS, _FLAC_CUE_SHEET, _FLAC_PICTURE = 2, 4, 5, 6
+_FLAC_STREAM_INFO, _FLAC_APPLICATION, _FLAC_COMMENTS, _FLAC_CUE_SHEET, _FLAC_PICTURE = 0, 2, 4, 5, 6
+_MAX_FLAC_BLOCK_BYTES = (1 << 24) - 1
+# FLAC's usual surround speakers are at the sides, and WAV's at the back. `flac` states a mask in four digits,
+# so this spelling shows that the file only implied it.
+_IMPLIED_FLAC_MASKS = {5: "0x607", 6: "0x60F"}
+_VENDOR = b"Melwire"
 
 
-def _parse_comments(block: bytes) -> tuple[Metadata, int]:
-    """Return the comments at the start of `block`, and their size in bytes."""
-
+def _parse_comments(block: bytes) -> Metadata:
     def number(at: int) -> int:
         return int.from_bytes(block[at : at + 4], "little")
 
@@ -39,18 +51,22 @@ def _parse_comments(block: bytes) -> tuple[Metadata, int]:
         name, _, value = block[at + 4 : at + 4 + number(at)].decode(errors="replace").partition("=")
         found.add(name, value)
         count, at = count - 1, at + 4 + number(at)
-    return found, at
+    found.tags, lifted = chapters.lift_chapters(found.tags, found.attachments)
+    found.chapters = lifted.chapters
+    return found
 
 
-def _pack_comments(tags: Mapping[str, str], size: int = 0) -> bytes:
-    """Pad the vendor string, if need be, to fill `size` bytes."""
+def _pack_comments(metadata: Metadata) -> bytes:
+    comments = [(name, value) for name in metadata.tags for value in metadata.values(name)]
+    comments += chapters.as_tags(metadata.chapters).items()
+    for picture in metadata.pictures:
+        comments.append(("metadata_block_picture", base64.b64encode(pictures.pack_block(picture)).decode()))
     entries = [
         f"{re.sub('[^ -<>-}]', '_', name.upper())}={value}".encode(errors="replace")
-        for name, value in tags.items()
+        for name, value in comments
     ]
-    comments = struct.pack("<I", len(entries)) + b"".join(struct.pack("<I", len(e)) + e for e in entries)
-    vendor = b"Melwire".ljust(size - 4 - len(comments))
-    return struct.pack("<I", len(vendor)) + vendor + comments
+    packed = b"".join(struct.pack("<I", len(entry)) + entry for entry in entries)
+    return struct.pack("<I", len(_VENDOR)) + _VENDOR + struct.pack("<I", len(entries)) + packed
 
 
 def _flac_blocks(file: ByteSource | BinaryIO, at: int) -> Iterator[tuple[int, int]]:
@@ -66,26 +82,37 @@ def _flac_blocks(file: ByteSource | BinaryIO, at: int) -> Iterator[tuple[int, in
         at += 4 + int.from_bytes(header[1:])
 
 
-def _ogg_header_pages(file: ByteSource | BinaryIO) -> list[tuple[bytes, bytes]]:
-    """Return the header and body of each page before the audio."""
-    file.seek(0)
-    pages, total = [], 0
-    while total < MAX_BLOCK_BYTES and len(header := file.read(HEADER_BYTES)) == HEADER_BYTES:
-        if not header.startswith(b"OggS") or int.from_bytes(header[6:14], "little", signed=True) > 0:
+def _ogg_headers(file: ByteSource | BinaryIO) -> tuple[list[Page], list[bytes]]:
+    """Return the pages before the audio, and their packets."""
+    pages, packets, total = [], [bytearray()], 0
+    for page in ogg.stored_pages(file, 0):
+        pages.append(page)
+        body = memoryview(page.body)
+        for size in page.header[ogg.HEADER_BYTES :]:
+            packets[-1] += body[:size]
+            body = body[size:]
+            if size < 255:
+                packets.append(bytearray())
+        total += len(page.header) + len(page.body)
+        header_count = 3 if packets[0].startswith(b"\1vorbis") else 2
+        if len(packets) > header_count or total > MAX_TAG_BLOCK_BYTES:
             break
-        lacing = file.read(header[26])
-        pages.append((header + lacing, file.read(sum(lacing))))
-        total += len(header) + sum(lacing)
-    return pages
+    return pages, [bytes(packet) for packet in packets if packet]
 
 
 def read_flac_metadata(source: ByteSource, start: int) -> Metadata:
-    found, after_audio = Metadata(), False
+    found, after_audio, channels = Metadata(), False, 0
     for kind, size in _flac_blocks(source, start):
-        if kind == _FLAC_COMMENTS:
-            found.update(_parse_comments(source.read(size))[0])
-        elif kind in (_FLAC_PICTURE, _FLAC_CUE_SHEET):
-            found.leave_out(COVER_ART if kind == _FLAC_PICTURE else "cue sheet")
+        if kind == _FLAC_STREAM_INFO:
+            channels = (int.from_bytes(source.read(13)[12:]) >> 1 & 7) + 1
+        elif kind == _FLAC_COMMENTS:
+            found.update(_parse_comments(source.read(size)))
+        elif kind == _FLAC_PICTURE:
+            found.add_picture(pictures.parse_block(source.read(size)))
+        elif kind == _FLAC_CUE_SHEET:
+            found.cue_sheet = cue_sheets.parse_block(source.read(size))
+            if not found.cue_sheet:
+                found.leave_out("a damaged cue sheet")
         elif kind == _FLAC_APPLICATION and source.peek(4) != b"riff":
             found.leave_out("an application's FLAC block")
         elif kind == _FLAC_APPLICATION:  # a WAV chunk, from `flac --keep-foreign-metadata`
@@ -94,13 +121,30 @@ def read_flac_metadata(source: ByteSource, start: int) -> Metadata:
             after_audio |= chunk_id == b"data"
             if len(block) >= 12 and chunk_id not in (b"RIFF", b"RF64"):
                 wav_tags.add_chunk(found, Chunk(chunk_id, body, after_audio))
+    if channels in _IMPLIED_FLAC_MASKS and stated_mask(found.tags) == USUAL_MASKS[channels]:
+        del found.tags[CHANNEL_MASK]
+    elif channels in _IMPLIED_FLAC_MASKS:
+        found.tags.setdefault(CHANNEL_MASK, _IMPLIED_FLAC_MASKS[channels])
     return found
 
 
-def read_ogg_metadata(source: ByteSource) -> Metadata:
-    packets = b"".join(body for _, body in _ogg_header_pages(source))
-    start = _COMMENTS_START.search(packets)
-    return _parse_comments(packets[start.end() :])[0] if start else Metadata()
+def read_ogg_metadata(source: ByteSource | BinaryIO) -> Metadata:
+    for packet in _ogg_headers(source)[1]:
+        if start := _COMMENTS_START.match(packet):
+            return _parse_comments(packet[start.end() :])
+    return Metadata()
+
+
+def noting_comments(pages: Iterator[bytes], metadata: Metadata) -> Iterator[bytes]:
+    """Yield a piped link's pages, after adding the comments in its first ones to `metadata`."""
+    headers = io.BytesIO()
+    for page in pages:
+        headers.write(page)
+        if Page(page, b"").granule > 0 or headers.tell() > MAX_TAG_BLOCK_BYTES:
+            break
+    metadata.update(read_ogg_metadata(headers))
+    yield headers.getvalue()
+    yield from pages
 
 
 def has_speaker_order(head: bytes) -> bool:
@@ -109,23 +153,38 @@ def has_speaker_order(head: bytes) -> bool:
     return opus < 0 or head[opus + 18 : opus + 19] == b"\1"
 
 
-def placeholder(tags: Mapping[str, str]) -> str:
-    """Return a comment that makes libsndfile leave room for `tags`."""
-    return "-" * len(_pack_comments(tags))
+def fits_flac(picture: Picture) -> bool:
+    return len(pictures.pack_block(picture)) <= _MAX_FLAC_BLOCK_BYTES
 
 
-def replace_flac_comments(file: BinaryIO, tags: Mapping[str, str]) -> None:
-    size = next(size for kind, size in _flac_blocks(file, 0) if kind == _FLAC_COMMENTS)
-    file.write(_pack_comments(tags, size))
+def write_flac_metadata(file: BinaryIO, metadata: Metadata, channels: int) -> None:
+    """Put `metadata` in place of all that a finished file has after its stream info."""
+    tags = dict(metadata.tags)
+    if channels in _IMPLIED_FLAC_MASKS and tags.get(CHANNEL_MASK) == _IMPLIED_FLAC_MASKS[channels]:
+        del tags[CHANNEL_MASK]
+    elif channels in _IMPLIED_FLAC_MASKS:
+        tags.setdefault(CHANNEL_MASK, f"0x{USUAL_MASKS[channels]:04X}")
+    old = [(kind, file.read(size)) for kind, size in _flac_blocks(file, 0)]
+    blocks = [old[0], (_FLAC_COMMENTS, _pack_comments(replace(metadata, tags=tags, pictures=[])))]
+    if metadata.cue_sheet:
+        blocks.append((_FLAC_CUE_SHEET, cue_sheets.pack_block(metadata.cue_sheet)))
+    blocks += [(_FLAC_PICTURE, pictures.pack_block(picture)) for picture in metadata.pictures]
+    packed = (
+        bytes([kind | (number == len(blocks)) << 7]) + len(body).to_bytes(3) + body
+        for number, (kind, body) in enumerate(blocks, 1)
+    )
+    replace_start(file, 4 + sum(4 + len(body) for _, body in old), b"".join([b"fLaC", *packed]))
 
 
-def replace_ogg_comments(file: BinaryIO, tags: Mapping[str, str]) -> None:
-    pages = _ogg_header_pages(file)
-    packets = b"".join(body for _, body in pages)
-    start = next(_COMMENTS_START.finditer(packets)).end()
-    size = _parse_comments(packets[start:])[1]
-    packets = packets[:start] + _pack_comments(tags, size) + packets[start + size :]
-    file.seek(0)
-    for header, old_body in pages:
-        body, packets = packets[: len(old_body)], packets[len(old_body) :]
-        file.write(Page(header, body).packed())
+def write_ogg_metadata(file: BinaryIO, metadata: Metadata) -> None:
+    """Put `metadata` in place of a finished file's comments."""
+    old_pages, (_, old_comments, *setup) = _ogg_headers(file)
+    is_opus = old_comments.startswith(b"OpusTags")
+    comments = b"OpusTags%b" if is_opus else b"\3vorbis%b\1"
+    pages = [old_pages[0], *ogg.header_pages(old_pages[0], [comments % _pack_comments(metadata), *setup])]
+    headers = b"".join(page.packed() for page in pages)
+    replace_start(file, sum(len(page.header) + len(page.body) for page in old_pages), headers)
+    if len(pages) != len(old_pages):
+        for number, page in zip(itertools.count(len(pages)), ogg.stored_pages(file, len(headers))):
+            file.seek(-len(page.header) - len(page.body), os.SEEK_CUR)
+            file.write(page.numbered(number).packed())

@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
+from ..audio.output_formats import format_of
 from ..audio.pcm import WRITABLE_FORMATS
-from ..audio.writing import format_of
 from ..codec.errors import InputError
-from ..codec.packets import MAX_PEAK
 from ..config.files import DecodeSettings
 from ..config.loading import pick
 from ..config.time_syntax import parse_seconds
@@ -30,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", type=str.lower, choices=FORMATS, help="default: by OUT's extension, else wav"
     )
-    parser.add_argument("--sample-format", choices=WRITABLE_FORMATS, help="default: s16")
+    parser.add_argument(
+        "--sample-format", choices=WRITABLE_FORMATS, help="default: the source's; s16 in raw and pipes"
+    )
     parser.add_argument("--start", type=_seconds, default=0.0, metavar="TIME", help="90, 1:30 or 1m30s")
     parser.add_argument("--duration", type=_seconds, metavar="TIME", help="default: to the end")
     add_settings(parser, "decode")
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         args.duration,
         draw_spectrograms,
         chosen.channels,
-        chosen.max_peak or MAX_PEAK,
+        chosen.max_peak,
+        bitrate=chosen.bitrate,
     )
     return convert(args, decoding)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..audio.pcm import RawFormat
+from ..codec.attachments import VALUE_SEPARATOR
 from ..codec.errors import InputError
 from ..codec.packets import EncoderSettings
 from ..config.files import EncodeSettings
@@ -22,12 +23,26 @@ def _tag(text: str) -> tuple[str, str]:
     return name.lower(), value
 
 
+def _tag_values(pairs: list[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
+    values: dict[str, tuple[str, ...]] = {}
+    for name, value in pairs:
+        values[name] = (*values.get(name, ()), value) if value else ()
+    return values
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path_arguments(parser, "audio or video files, folders, or - for stdin", "a .mlw file, a folder, or -")
     parser.add_argument(
-        "--tag", type=_tag, action="append", default=[], metavar="NAME=VALUE", help="set a tag"
+        "--tag",
+        type=_tag,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a tag; repeat it for several values",
     )
-    parser.add_argument("--no-tags", action="store_true", help="do not copy the input's tags")
+    parser.add_argument(
+        "--no-tags", action="store_true", help="do not copy the input's tags, pictures or chapters"
+    )
     add_settings(parser, "encode")
     parser.set_defaults(usage_error=parser.error)
 
@@ -55,12 +70,17 @@ def run(args: argparse.Namespace) -> int:
     # A flag for one beats a variable or a file that gives the other.
     bitrate, quality = None if args.quality else chosen.bitrate, None if args.bitrate else chosen.quality
     settings = EncoderSettings(
-        bitrate, quality, chosen.packet_ms, chosen.independent, full_band=chosen.full_band
+        bitrate, quality, chosen.packet_ms, chosen.independent, full_band=bool(chosen.full_band)
     )
-    dating = Dating.from_settings(chosen.timezone, chosen.name_pattern)
-    return convert(
-        args,
-        Encoding(
-            settings, chosen_model(values), _raw_format(chosen), dict(args.tag), not args.no_tags, dating
-        ),
+    tags = _tag_values(args.tag)
+    encoding = Encoding(
+        settings,
+        chosen_model(values),
+        _raw_format(chosen),
+        {name: VALUE_SEPARATOR.join(texts) for name, texts in tags.items()},
+        not args.no_tags,
+        Dating.from_settings(chosen.timezone, chosen.name_pattern),
+        repeated_tags=tags,
+        finds_ultrasound=chosen.full_band is None,
     )
+    return convert(args, encoding)

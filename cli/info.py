@@ -10,7 +10,7 @@ from ..codec.container.layout import MAGIC, pack_header
 from ..codec.packets import MODEL_ID_BYTES
 from ..files.findings import describe_span
 from ..files.inspecting import Contents, inspect
-from ..files.losses import CODED_BAND_HZ
+from ..files.ultrasound import CODED_BAND_HZ
 from .flags import add_settings, chosen_model, read_settings
 from .progress import EXIT_DAMAGED, clock, naming, print_fields, print_json, size
 

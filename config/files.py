@@ -15,7 +15,9 @@ class EncodeSettings(Settings):
     quality: float | None = setting(None, float, "0 to 10; the bitrate then moves", "Q", limits=(0, 10))
     packet_ms: int = use(PACKET_MS, 1000)
     independent: bool = setting(False, bool, "packets parse alone, for lossy links")
-    full_band: bool = setting(False, bool, "also code what is above 20 kHz, at rates of up to 500 kHz")
+    full_band: bool | None = setting(
+        None, bool, "also code what is above 20 kHz (default: if there is more than hiss there)"
+    )
     raw: str | None = use(RAW, variable=False)
     rate: int | None = use(RATE, help="of raw PCM", limits=_ANY_RATE_HZ, variable=False)
     channels: int | None = use(CHANNELS, help="of raw PCM (default: 1)", variable=False)
@@ -36,7 +38,14 @@ class EncodeSettings(Settings):
 class DecodeSettings(Settings):
     raw: str | None = use(RAW, variable=False)
     rate: int | None = use(RATE, help="resample to this rate", limits=_ANY_RATE_HZ, variable=False)
-    channels: int | None = use(CHANNELS, help="1 to mix down; more to repeat a mono file", variable=False)
+    channels: int | None = use(
+        CHANNELS, help="1 or 2 to mix down; more to repeat a mono file", variable=False
+    )
+    bitrate: float | None = use(BITRATE, help="of Opus, Ogg or MP3, over all channels", variable=False)
     max_peak: float | None = setting(
-        None, float, "the highest sample allowed (default: 8)", "X", limits=(1, 1e38)
+        None,
+        float,
+        "the highest sample allowed (default: 8, and no limit in a WAV file)",
+        "X",
+        limits=(1, 1e38),
     )

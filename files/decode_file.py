@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, BinaryIO, Self
 
 import numpy as np
 
+from ..audio.output_formats import AUDIO_FORMATS, check_output, max_channels
 from ..audio.source import ByteSource
+from ..audio.speakers import drops_low_frequency, mixing_matrix
 from ..audio.tags import CHANNEL_MASK
-from ..audio.writing import AUDIO_FORMATS, check_output, create_audio
+from ..audio.writing import create_audio
 from ..codec.container.layout import is_mlw
 from ..codec.errors import InputError
 from ..codec.file_decoder import FileDecoder
@@ -22,13 +24,16 @@ from ..storage.atomic import create_file, is_rewritable, refuse_same_file, repla
 from ..storage.paths import PathOrDash, is_dash
 from .batch.jobs import Conversion, Report, Steps
 from .cores import read_ahead_on
+from .dating import Dating
 from .findings import damage_findings, describe_span
+from .start_tag import start_tag
 
 if TYPE_CHECKING:
     from .spectrogram import Spectrogram
 
 FRAME_FORMATS = ("npy", "png")
 FORMATS = (*AUDIO_FORMATS, *FRAME_FORMATS)
+_ANY_PEAK = 1e38
 _MAX_LISTED = 20  # stretches of damage; `verify` lists them all
 _BLOCK_VALUES = 1 << 16  # are converted and written at once, unless they come from a pipe
 
@@ -122,18 +127,19 @@ class Decoding(Conversion):
     duration_s: float | None = None
     draw: Draw | None = None  # for "png"
     channels: int | None = None
-    max_peak: float = MAX_PEAK
+    max_peak: float | None = None
     threads: int | None = None
+    bitrate: float | None = None  # kbps of a lossy format
 
     def __post_init__(self) -> None:
         for name, seconds in (("start", self.start_s), ("duration", self.duration_s or 0)):
             if not 0 <= seconds < 1e9:
                 raise InputError(f"a {name} of {seconds:g} s is out of range; give 0 or more")
         if self.file_format in AUDIO_FORMATS:
-            check_output(self.file_format, self.sample_format, self.output_rate)
-        elif self.sample_format or self.output_rate or self.channels:
+            check_output(self.file_format, self.sample_format, self.output_rate, self.bitrate)
+        elif self.sample_format or self.output_rate or self.channels or self.bitrate:
             raise InputError(
-                f".{self.file_format} holds frames, which have no sample format, rate or mix; leave those out"
+                f".{self.file_format} holds frames, with no sample format, rates or mix; leave those out"
             )
 
     @property
@@ -162,12 +168,15 @@ class Decoding(Conversion):
                 output,
                 self.start_s,
                 self.duration_s,
-                self.max_peak,
+                self.max_peak or (_ANY_PEAK if self._is_wav_file(target) else MAX_PEAK),
                 self.threads,
                 with_attachments=output == "audio" and self.file_format != "raw",
             )
             if output == "audio":
-                yield from self._write_audio(decoded, target, force, mtime_ns, report)
+                tags = dict(decoded.tags)
+                if self.start_s:  # a start time that only the name gives would be lost
+                    tags |= start_tag(Dating(), source, "", tags, decoded.info.sample_rate, None)[0]
+                yield from self._write_audio(decoded, tags, target, force, mtime_ns, report)
             else:
                 with create_file(target, force=force, mtime_ns=mtime_ns) as file:
                     if self.file_format == "npy":
@@ -182,19 +191,33 @@ class Decoding(Conversion):
         report.damaged = decoded.is_damaged
         return report
 
+    def _is_wav_file(self, target: PathOrDash) -> bool:
+        """Floats in a file may be on any scale. A pipe may lead to a loudspeaker."""
+        is_file = not is_dash(target) and (Path(target).is_file() or not Path(target).exists())
+        return is_file and self.file_format == "wav"
+
     def _measure(self, report: Report, duration_s: float) -> None:
         if self.start_s and not duration_s and self.duration_s != 0:
             raise InputError(f"the audio ends before {self.start_s:g} s; `melwire info` gives its duration")
         report.duration_s = duration_s
 
     def _write_audio(
-        self, decoded: DecodedFile, target: PathOrDash, force: bool, mtime_ns: int | None, report: Report
+        self,
+        decoded: DecodedFile,
+        tags: dict[str, str],
+        target: PathOrDash,
+        force: bool,
+        mtime_ns: int | None,
+        report: Report,
     ) -> Steps[None]:
-        info, tags = decoded.info, dict(decoded.tags)
-        channels = self.channels or info.channels
-        if channels != info.channels:
-            if min(channels, info.channels) > 1:
-                raise InputError(f"{info.channels} channels cannot be mixed to {channels}; give `channels=1`")
+        info = decoded.info
+        channels = self.channels or min(info.channels, max_channels(self.file_format))
+        mix = None if channels == info.channels else mixing_matrix(tags, info.channels, channels)
+        if channels < info.channels and not self.channels:
+            report.left_out.append(f"surround ({self.suffix} has {channels} channels for {info.channels})")
+        if drops_low_frequency(tags, info.channels, channels):
+            report.left_out.append("the LFE channel, as is usual in a mix to stereo")
+        if mix is not None:
             tags.pop(CHANNEL_MASK, None)
         with create_audio(
             target,
@@ -203,7 +226,9 @@ class Decoding(Conversion):
             file_format=self.file_format,
             sample_format=self.sample_format,
             output_rate=self.output_rate,
+            bitrate=self.bitrate,
             tags=tags,
+            attachments=decoded.attachments,
             start_s=self.start_s,
             duration_s=self.duration_s,
             force=force,
@@ -212,9 +237,7 @@ class Decoding(Conversion):
             yield
             held, held_values = list[Floats](), 0
             for packet in decoded:
-                audio = packet.audio
-                if channels != info.channels:
-                    audio = audio.mean(axis=1, keepdims=True).repeat(channels, axis=1)
+                audio = packet.audio if mix is None else packet.audio @ mix
                 held.append(audio)
                 held_values += audio.size
                 if held_values >= _BLOCK_VALUES or decoded.is_pipe:

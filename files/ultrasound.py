@@ -21,7 +21,7 @@ _WINDOW = (_HANN * np.sqrt(2 / _WINDOW_SAMPLES / (_HANN**2).sum())).astype(np.fl
 _WINDOWS_AT_ONCE = 64  # a transform of fewer is mostly overhead
 _USUAL_LEVEL_STRIDE = 8  # one window in this many counts towards a band's usual level
 _LOWEST_DB, _HIGHEST_DB = -160, 20
-_CLEARED_SHARE = 0.01
+_CLEARED_SHARE = _SPUR_SHARE = 0.01
 _LEVEL_SHARE = 0.2  # without this much of its energy, a recording is 1 dB quieter
 _STANDS_OUT = 20.0  # 13 dB, which hiss does not reach by chance in a band of this width
 _VERY_FAINT, _FAINT, _LOUD = (10 ** (db / 10) for db in (-90, -70, -45))  # mean squares, of full scale
@@ -189,6 +189,6 @@ class UltrasoundMeter:
             return True
         beside = np.pad(bands, ((0, 0), (2, 2)))
         is_narrow = bands > _STANDS_OUT * np.maximum(beside[:, :-4], beside[:, 4:])
-        is_more_than_a_spur = bands > min(_FAINT, _CLEARED_SHARE * self._total / self._windows)
+        is_more_than_a_spur = bands > min(_FAINT, _SPUR_SHARE * self._total / self._windows)
         counts = (is_narrow & is_more_than_a_spur) | (bands > _LOUD) | (share > _LEVEL_SHARE)
         return bool((counts & (bands > _STANDS_OUT / 2 * self._treble(mean))).any())

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ...audio import pcm, wav
-from ...audio.writing import check_output, create_audio, format_of
+from ...audio.output_formats import check_output, format_of
+from ...audio.writing import create_audio
 from ...codec.errors import InputError
 from ...codec.types import Floats
 from ...storage.atomic import create_growing_file

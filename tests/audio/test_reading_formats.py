@@ -166,7 +166,7 @@ def test_surround_channels_come_in_wav_order(
         ("m4a", []),
     ],
 )
-def test_tags_are_read_and_cover_art_is_reported(tmp_path, source, ffmpeg, read_all, extension, options):
+def test_tags_and_cover_art_are_read(tmp_path, source, ffmpeg, read_all, extension, options):
     Image.new("RGB", (8, 8)).save(tmp_path / "cover.png")
     cover = [
         "-i",
@@ -182,8 +182,9 @@ def test_tags_are_read_and_cover_art_is_reported(tmp_path, source, ffmpeg, read_
     ]
     ffmpeg("-i", source, *cover, *TAG_OPTIONS, *options, tmp_path / f"a.{extension}")
     audio, reader = read_all(tmp_path / f"a.{extension}")
-    assert (reader.tags, reader.left_out) == (TAGS, ["cover art"])
-    assert abs(len(audio) - 48_000) < 1024
+    assert (reader.tags, reader.left_out) == (TAGS, [])
+    assert [picture.data for picture in reader.metadata.pictures] == [(tmp_path / "cover.png").read_bytes()]
+    assert len(audio) == 48_000
 
 
 @pytest.mark.parametrize("extension", ["ogg", "opus"])
@@ -191,4 +192,4 @@ def test_ogg_tags_are_read(tmp_path, source, ffmpeg, read_all, extension):
     cover = ["-metadata", "METADATA_BLOCK_PICTURE=" + "A" * 90_000]
     ffmpeg("-i", source, *cover, *TAG_OPTIONS, tmp_path / f"a.{extension}")
     _, reader = read_all(tmp_path / f"a.{extension}")
-    assert (reader.tags, reader.left_out) == (TAGS, ["cover art"])
+    assert (reader.tags, reader.left_out) == (TAGS, ["a damaged picture"])

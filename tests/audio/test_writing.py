@@ -135,7 +135,7 @@ def test_an_unusual_speaker_layout_survives(tmp_path, tones, ffmpeg, read_all):
     ("name", "channels", "options", "message"),
     [
         ("a.xyz", 1, {}, "end it in .wav"),
-        ("a.flac", 1, {"sample_format": "f32"}, "choose s16 or s24"),
+        ("a.flac", 1, {"sample_format": "f32"}, "choose u8, s16 or s24"),
         ("a.mp3", 6, {}, "cannot hold 6 channels"),
         ("a.mp3", 1, {"output_rate": 96_000}, "cannot be at 96000 Hz"),
         ("a.ogg", 1, {"output_rate": 250_000}, "out of range"),

@@ -89,3 +89,15 @@ def test_ultrasound_is_told_from_hiss_and_overtones(name, block_samples):
     audio = np.stack([np.zeros_like(mono), mono], axis=1).astype(np.float32)
     blocks = np.split(audio, range(block_samples, len(audio), block_samples))
     assert needs_full_band(blocks, rate, 2) == (name in WITH_ULTRASOUND)
+
+
+@pytest.mark.parametrize("rate", [44_100, 48_000])
+@pytest.mark.parametrize("seed", range(10))
+def test_clearing_windows_without_a_transform_hides_no_sound_above_20_khz(rate, seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    quiet = hiss(1e-5, rate) + tone(random.uniform(50, 9000), 10 ** random.uniform(-4, -1), rate)
+    high = call(21_900, 0.1, rate) if seed % 2 else tone(21_000, 10 ** random.uniform(-3, -1), rate)
+    audio = np.stack([tone(300, 0.1, rate), quiet + high], 1).astype(np.float32)
+    quick = needs_full_band([audio], rate, 2)
+    monkeypatch.setattr("melwire.files.ultrasound._CLEARED_SHARE", -1)
+    assert quick == needs_full_band([audio], rate, 2)

@@ -12,9 +12,11 @@ from itertools import chain, islice
 import numpy as np
 
 from melwire.audio import framing, id3, ogg, wav, xiph
+from melwire.audio.chapters import cut_attachments
 from melwire.audio.pcm import RawFormat
 from melwire.audio.retiming import Cut, retimed
 from melwire.audio.source import ByteSource
+from melwire.audio.tags import Metadata
 from melwire.codec.container import layout as container
 from melwire.codec.container.reader import Damage, FileReader, Header, Interval
 from melwire.codec.container.writer import FileWriter
@@ -183,7 +185,8 @@ def read_audio_header(options, data):
                     xiph.read_flac_metadata(source, 0) if options % 4 == 2 else xiph.read_ogg_metadata(source)
                 )
             wav.pack_header(RawFormat(8000), found.tags, 0)
-            xiph.placeholder(found.tags)
+            id3.pack(found)
+            cut_attachments(found.tags, found.attachments, 8000, 1.5, 2.0)
             retimed(found.tags, Cut(8000, 44_100, 1.5))
             source.seek(0)
             framing.skip_to_next_part(source, found)
@@ -239,7 +242,7 @@ def _seeds():
     yield read_container, 1, _file(info, [Packet(index, b"", index % 50 == 0) for index in range(120)])
     yield decode_range, 99, bytes(range(256))
     yield read_audio_header, 0, wav.pack_header(RawFormat(48_000, 6, "s24"), TAGS, 36) + bytes(36)
-    yield read_audio_header, 1, id3.pack(TAGS)
+    yield read_audio_header, 1, id3.pack(Metadata(TAGS))
     comments = struct.pack("<III", 0, 1, 7) + b"TITLE=a"
     yield read_audio_header, 2, b"fLaC\x84\0\0" + bytes([len(comments)]) + comments
     yield read_audio_header, 3, b"OggS" + bytes(22) + bytes([1, 8 + len(comments)]) + b"OpusTags" + comments

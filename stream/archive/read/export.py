@@ -1,7 +1,8 @@
 """Writes a span of an archive as audio, frames or a picture."""
 
+from ....audio.output_formats import AUDIO_FORMATS, format_of
 from ....audio.retiming import for_export
-from ....audio.writing import AUDIO_FORMATS, create_audio, format_of
+from ....audio.writing import create_audio
 from ....codec.errors import InputError
 from ....files.decode_file import FORMATS, Draw, write_npy
 from ....files.spectrogram import channel_panels

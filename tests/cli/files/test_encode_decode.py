@@ -31,8 +31,10 @@ def test_length_rate_and_channels_come_back(cli, record, sample_rate, channels, 
     assert decoded.subtype == "PCM_16"
 
 
-def test_the_commands_give_what_the_python_functions_give(cli, coded):
-    assert coded.read_bytes() == melwire.encode(read("a.wav"), 16_000, bitrate=24, tags={"title": "Wren"})
+def test_the_commands_give_what_the_python_functions_give(cli, coded, intervals):
+    from_python = melwire.encode(read("a.wav"), 16_000, bitrate=24, tags={"title": "Wren"})
+    first_interval = intervals(coded)[0].offset  # the header also states the source's sample format
+    assert from_python.endswith(coded.read_bytes()[first_interval:])
     cli("decode", coded, "b.wav", "--sample-format", "f32")
     np.testing.assert_array_equal(read("b.wav"), melwire.decode(coded.read_bytes())[0])
     cli("decode", coded, "b.npy")
@@ -88,7 +90,7 @@ def test_tags_go_in_show_and_come_out(cli, record, extension):
 
 
 def test_tags_that_do_not_fit_are_left_out_and_said(cli):
-    with create_audio("a.flac", 16_000, 1, tags={"title": "Kept", "lyrics": "la" * 40_000}) as writer:
+    with create_audio("a.flac", 16_000, 1, tags={"title": "Kept", "lyrics": "la" * 600_000}) as writer:
         writer.write(np.zeros((100, 1), np.float32))
     assert "not kept: the longest tags" in cli("encode", "a.flac", "a.mlw").err
     assert cli("info", "a.mlw", "--json").json["tags"] == {"title": "Kept"}

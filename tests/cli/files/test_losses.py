@@ -10,12 +10,12 @@ import pytest
 import soundfile
 from PIL import Image
 
+import melwire
 from melwire.audio import readers
 from melwire.audio.open_audio import open_audio
 from melwire.audio.writing import create_audio
-from melwire.files import losses
 
-from ...audio.conftest import ffmpeg  # noqa: F401
+from ...audio.conftest import ffmpeg, piped  # noqa: F401
 
 
 def tone(hz, peak, rate, seconds=0.5):
@@ -38,24 +38,52 @@ def warnings_of(cli, *arguments):
     return " ".join(entry["warning"] for entry in cli(*arguments, "--json", "--force").json["warnings"])
 
 
-@pytest.mark.parametrize(
-    ("rate", "audio", "is_lost"),
-    [
-        (192_000, tone(45_000, 0.3, 192_000), True),
-        (192_000, call(50_000, 0.01, 192_000) + tone(80, 0.03, 192_000) + hiss(1e-4, 192_000), True),
-        (96_000, tone(30_000, 0.02, 96_000) + tone(1000, 0.8, 96_000), True),
-        (48_000, tone(22_000, 0.1, 48_000), True),
-        (96_000, tone(1000, 0.5, 96_000) + hiss(1e-3, 96_000), False),
-        (48_000, tone(19_500, 0.5, 48_000) + hiss(1e-2, 48_000), False),
-        (192_000, hiss(3e-5, 192_000), False),
-    ],
-    ids=["tone", "faint call", "under a loud tone", "at 48 kHz", "hiss", "just below", "near silence"],
-)
-def test_sound_above_20_khz_is_reported_and_hiss_is_not(cli, rate, audio, is_lost):
-    soundfile.write("a.wav", audio, rate, "PCM_24")
-    assert ("above 20 kHz" in warnings_of(cli, "encode", "a.wav", "a.mlw")) == is_lost
-    said = cli("encode", "a.wav", "b.mlw").err
-    assert ("--full-band" in said, "saved" in said) == (is_lost, not is_lost)
+def test_ultrasound_that_is_dropped_on_request_is_reported(cli):
+    soundfile.write("a.wav", tone(45_000, 0.3, 192_000), 192_000)
+    said = cli("encode", "a.wav", "a.mlw", "--no-full-band").err
+    assert ("above 20 kHz" in said, "--full-band" in said, "saved" in said) == (True, True, False)
+    assert cli("info", "a.mlw", "--json").json["bandwidth_hz"] == 20_000
+
+
+def test_a_bitrate_that_is_too_low_for_the_full_band_is_reported(cli):
+    soundfile.write("a.wav", tone(45_000, 0.3, 192_000), 192_000)
+    assert "above 20 kHz" in warnings_of(cli, "encode", "a.wav", "a.mlw", "--bitrate", 3)
+
+
+@pytest.mark.parametrize(("rate", "hz"), [(48_000, 22_500), (96_000, 40_000)])
+@pytest.mark.parametrize("has_a_call", [False, True])
+def test_a_late_call_decides_the_band_from_files_pipes_and_python(cli, piped, rate, hz, has_a_call):  # noqa: F811
+    late = has_a_call * call(hz, 0.2, rate) + hiss(3e-4, rate)
+    audio = np.concatenate([np.tile(tone(440, 0.3, rate) + hiss(3e-4, rate), 6), late]).astype(np.float32)
+    soundfile.write("a.wav", audio, rate, "FLOAT")
+    assert warnings_of(cli, "encode", "a.wav", "file.mlw") == ""
+    assert warnings_of(cli, "encode", piped(Path("a.wav").read_bytes()), "pipe.mlw") == ""
+    asked_for = melwire.decode(melwire.encode(audio, rate, full_band=has_a_call))[0]
+    for data in (Path("file.mlw").read_bytes(), Path("pipe.mlw").read_bytes(), melwire.encode(audio, rate)):
+        assert np.array_equal(melwire.decode(data)[0], asked_for)
+    if has_a_call:
+        assert asked_for[-len(late) + 4000 :].std() == pytest.approx(late[4000:].std(), rel=0.12)
+
+
+def test_a_stream_at_a_high_rate_keeps_a_late_call(spawn):
+    audio = np.concatenate([np.tile(hiss(3e-4, 96_000), 4), call(40_000, 0.2, 96_000)]).astype(np.float32)
+    encoder = melwire.Encoder(96_000)
+    from_python = b"".join(map(encoder.push, np.array_split(audio, 9))) + encoder.flush()
+    from_pipe = spawn("encode", "-", "-", "--raw", "96000:1:f32").communicate(audio.tobytes(), timeout=120)[0]
+    for data in (from_python, from_pipe):
+        assert melwire.decode(data)[0].std() == pytest.approx(audio.std(), rel=0.12)
+
+
+def test_a_stream_at_an_ordinary_rate_goes_by_its_first_packet_and_warns_of_the_rest():
+    def streamed(audio):
+        encoder = melwire.Encoder(48_000)
+        return b"".join(map(encoder.push, np.array_split(audio, 7))) + encoder.flush()
+
+    high, low = tone(22_000, 0.1, 48_000, 1.2), tone(440, 0.1, 48_000, 1.2)
+    assert streamed(high) == melwire.encode(high, 48_000, full_band=True)
+    assert streamed(low) == melwire.encode(low, 48_000, full_band=False)
+    with pytest.warns(melwire.DamageWarning, match="above 20 kHz"):
+        streamed(np.concatenate([low, high]))
 
 
 def test_full_band_keeps_bat_calls(cli):
@@ -64,8 +92,8 @@ def test_full_band_keeps_bat_calls(cli):
         call(hz, 0.3, rate, 0.05 + 0.07 * number) for number, hz in enumerate(range(45_000, 91_000, 9000))
     ]
     soundfile.write("a.wav", sum(calls) + hiss(3e-4, rate), rate)
-    assert "--full-band" in cli("encode", "a.wav", "a.mlw", expect=1).err
-    assert warnings_of(cli, "encode", "a.wav", "a.mlw", "--full-band") == ""
+    assert "--full-band" in cli("encode", "a.wav", "a.mlw", "--no-full-band", expect=1).err
+    assert warnings_of(cli, "encode", "a.wav", "a.mlw") == ""
     assert cli("info", "a.mlw", "--json").json["bandwidth_hz"] == rate // 2
     cli("decode", "a.mlw", "b.wav")
     decoded, decoded_rate = soundfile.read("b.wav")
@@ -76,22 +104,55 @@ def test_full_band_keeps_bat_calls(cli):
         assert 10 * np.log10(np.sum(original**2) / np.sum((got - original) ** 2)) > 10
 
 
-def test_samples_over_full_scale_are_announced_and_counted(cli):
+def test_samples_over_full_scale_are_kept_in_wav_and_counted_where_they_clip(cli):
     soundfile.write("a.wav", tone(220, 3, 16_000), 16_000, "FLOAT")
-    assert "16 bits will clip" in warnings_of(cli, "encode", "a.wav", "a.mlw")
-    assert warnings_of(cli, "decode", "a.mlw", "b.wav", "--sample-format", "f32") == ""
+    assert warnings_of(cli, "encode", "a.wav", "a.mlw") == warnings_of(cli, "decode", "a.mlw", "b.wav") == ""
     beyond = np.count_nonzero(np.abs(soundfile.read("b.wav")[0]) > 1)
     assert beyond > 6000
-    for name in ("c.wav", "c.flac"):
-        assert warnings_of(cli, "decode", "a.mlw", name).startswith(f"{beyond} samples")
+    for arguments in (("c.wav", "--sample-format", "s16"), ("c.flac",)):
+        assert warnings_of(cli, "decode", "a.mlw", *arguments).startswith(f"{beyond} samples")
 
 
-def test_a_peak_beyond_the_decoders_bound_can_be_had(cli):
-    soundfile.write("a.wav", tone(220, 20, 16_000), 16_000, "FLOAT")
-    assert "--max-peak 40" in warnings_of(cli, "encode", "a.wav", "a.mlw")
-    assert "--max-peak" in warnings_of(cli, "decode", "a.mlw", "b.wav", "--sample-format", "f32")
-    assert warnings_of(cli, "decode", "a.mlw", "b.wav", "--sample-format", "f32", "--max-peak", 40) == ""
-    assert soundfile.read("b.wav")[0].max() > 19
+@pytest.mark.parametrize("peak", [20, 30_000])
+def test_a_wav_file_has_no_highest_peak_unless_one_is_given(cli, peak):
+    soundfile.write("a.wav", tone(220, peak, 16_000), 16_000, "FLOAT")
+    assert warnings_of(cli, "encode", "a.wav", "a.mlw") == warnings_of(cli, "decode", "a.mlw", "b.wav") == ""
+    assert soundfile.read("b.wav")[0].std() == pytest.approx(peak * 0.5**0.5, rel=0.1)
+    assert "--max-peak" in warnings_of(cli, "decode", "a.mlw", "b.wav", "--max-peak", 8)
+
+
+@pytest.mark.parametrize(
+    ("peaks", "wav", "flac"),
+    [
+        ((0.5, 0, 0.01), "PCM_16", "PCM_16"),
+        ((1e-5,), "PCM_24", "PCM_24"),
+        ((0.5, 1e-5, 1e-5, 1e-5), "PCM_24", "PCM_24"),
+        ((0.5, 0.5, 2), "FLOAT", "PCM_16"),
+        ((1e-5, 1e-5, 0.5, 2), "FLOAT", "PCM_24"),
+    ],
+)
+def test_a_file_that_states_no_sample_format_gets_one_that_keeps_its_sound(cli, peaks, wav, flac):
+    audio = np.concatenate([tone(220, peak, 16_000, 1) for peak in peaks])
+    Path("a.mlw").write_bytes(data := melwire.encode(audio, 16_000, tags={"site": "Ridge"}))
+    expected = melwire.decode(data)[0][:, 0]
+    assert warnings_of(cli, "decode", "a.mlw", "b.wav") == ""
+    cli("decode", "a.mlw", "b.flac")
+    for name, subtype, limit in (("b.wav", wav, 9), ("b.flac", flac, 1)):
+        decoded = soundfile.read(name)[0]
+        assert soundfile.info(name).subtype == subtype
+        np.testing.assert_allclose(decoded, expected.clip(-limit, limit), rtol=0, atol=2**-14)
+        if peaks[-1] < 1:
+            assert decoded[-8000:].std() == pytest.approx(expected[-8000:].std(), rel=0.02)
+        with open_audio(name) as reader:
+            assert reader.tags == {"site": "Ridge"}
+
+
+def test_raw_output_and_pipes_stay_at_16_bits(cli, spawn):
+    soundfile.write("a.wav", tone(220, 0.5, 16_000), 16_000, "PCM_24")
+    cli("encode", "a.wav", "a.mlw")
+    cli("decode", "a.mlw", "b.raw")
+    piped_wav = spawn("decode", "a.mlw", "-").communicate(timeout=120)[0]
+    assert (Path("b.raw").stat().st_size, soundfile.info(io.BytesIO(piped_wav)).subtype) == (16_000, "PCM_16")
 
 
 def test_long_lyrics_cost_no_sound(cli):
@@ -126,7 +187,7 @@ def test_compare_does_not_rely_on_the_reader_that_encoded(cli, record, ffmpeg, m
     whole_read = readers.PcmReader.read
 
     def read_the_first_second(reader, samples):
-        return whole_read(reader, min(samples, max(0, 32_044 - reader._source.position) // 2))
+        return whole_read(reader, min(samples, max(0, 32_044 - reader.source.position) // 2))
 
     monkeypatch.setattr(readers.PcmReader, "read", read_the_first_second)
     cli("encode", "a.wav", "a.mlw")
@@ -187,21 +248,3 @@ def test_one_bad_aac_frame_is_a_hole_unless_it_ends_a_capture(cli, record, ffmpe
     data[frames[place]] = b"\x21" * len(data[frames[place]])
     Path("a.aac").write_bytes(data)
     assert "may be damaged" in cli("encode", "a.aac", "a.mlw", expect=status).err
-
-
-@pytest.mark.parametrize("rate", [44_100, 48_000])
-@pytest.mark.parametrize("seed", range(10))
-def test_clearing_windows_without_a_transform_hides_no_sound_above_20_khz(rate, seed, monkeypatch):
-    random = np.random.default_rng(seed)
-    quiet = hiss(1e-5, rate) + tone(random.uniform(50, 9000), 10 ** random.uniform(-4, -1), rate)
-    high = call(21_900, 0.1, rate) if seed % 2 else tone(21_000, 10 ** random.uniform(-3, -1), rate)
-    audio = np.stack([tone(300, 0.1, rate), quiet + high], 1).astype(np.float32)
-
-    def lost_share():
-        meter = losses.UltrasoundMeter(rate, 2)
-        meter.push(audio)
-        return meter.lost_share
-
-    quick = lost_share()
-    monkeypatch.setattr(losses, "_CLEARED_SHARE", -1)
-    assert (quick > 0, quick) == (lost_share() > 0, pytest.approx(lost_share(), abs=0.01))

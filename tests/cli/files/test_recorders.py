@@ -176,11 +176,13 @@ def test_tags_can_be_given_another_start(tags):
     assert "comment" not in tags or "10:30:00" in moved["comment"]
 
 
-def test_audiomoths_codes_for_skipped_silence_are_reported(cli):
-    code = np.concatenate([np.where(np.arange(32) < 5, 1, -1), np.zeros(224)])
-    sound = np.random.default_rng(0).integers(-3, 4, RATE - 100)
-    write_wav("T.WAV", info_list(MOTH), samples=np.concatenate([sound, code, sound, code]))
-    (warning,) = cli("encode", "T.WAV", "a.mlw", "--json").json["warnings"]
-    assert "2 code(s) for skipped silence" in warning["warning"]
-    write_wav("b.wav", info_list(MOTH), samples=np.concatenate([sound, np.zeros(500), sound]))
-    assert cli("encode", "b.wav", "b.mlw", "--json").json["warnings"] == []
+@pytest.mark.parametrize(("name", "comment"), [("a.wav", MOTH), ("20240528_100000T.WAV", "")])
+def test_audiomoths_skipped_silence_is_put_back(cli, name, comment):
+    code = np.concatenate([np.where(np.arange(32) < 5, 1, -1), np.zeros(224)])  # for 31 blocks
+    sound, silence = np.round(8000 * np.sin(np.arange(RATE - 100) / 5)), np.zeros(31 * 256)
+    write_wav(name, info_list(comment), samples=np.concatenate([sound, code, sound, code]))
+    assert cli("encode", name, "a.mlw", "--json").json["warnings"] == []
+    cli("decode", "a.mlw", "b.wav")
+    decoded, expected = soundfile.read("b.wav")[0], np.concatenate([sound, silence, sound, silence]) / 32768
+    assert len(decoded) == len(expected)
+    assert np.std(decoded - expected) < 0.1 * np.std(expected)
