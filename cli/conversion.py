@@ -1,4 +1,4 @@
-"""What `encode` and `decode` share: their paths, and the running of one file or a whole archive."""
+"""What the commands that convert files share: their paths, and the running of one file or a whole archive."""
 
 import argparse
 import contextlib
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..codec.errors import InputError, ModelError
+from ..config.time_syntax import parse_seconds
 from ..config.wording import as_flags
 from ..files.batch.jobs import Conversion, Job, Outcome, Report
 from ..storage.paths import is_dash
@@ -21,10 +22,23 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def seconds(text: str) -> float:
+    try:
+        return parse_seconds(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def add_path_arguments(parser: argparse.ArgumentParser, input_help: str, output_help: str) -> None:
     parser.add_argument("inputs", nargs="+", metavar="IN", help=input_help)
     parser.add_argument("output", metavar="OUT", help=output_help)
     parser.add_argument("-f", "--force", action="store_true", help="replace existing outputs")
+    parser.add_argument(
+        "-u",
+        "--update",
+        action="store_true",
+        help="in a folder, replace only the outputs that are out of date",
+    )
     parser.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
     where = parser.add_argument_group("cores and clusters").add_mutually_exclusive_group()
@@ -118,6 +132,8 @@ def _notices(report: Report) -> list[str]:
 def _run_one(args: argparse.Namespace, conversion: Conversion) -> list[Outcome]:
     if args.scheduler:
         raise InputError("--scheduler shares out the files of an archive; give a folder as the output")
+    if args.update:
+        raise InputError("--update brings a folder up to date; give a folder as the output, or use --force")
     with naming(args.inputs[0]):
         report = conversion.on_threads(args.jobs)(args.inputs[0], args.output, force=args.force)
     for warning in _notices(report):
@@ -138,7 +154,9 @@ def _run_archive(args: argparse.Namespace, conversion: Conversion) -> tuple[list
         and not folder.is_dir()
     ):
         raise InputError(f"a folder or several inputs need a folder as the output, and {folder} names a file")
-    plan = planning.plan_archive([Path(name) for name in args.inputs], folder, conversion, args.force)
+    plan = planning.plan_archive(
+        [Path(name) for name in args.inputs], folder, conversion, args.force, args.update
+    )
     if not plan.jobs and not plan.settled:
         raise InputError(f"there is nothing to convert in {', '.join(args.inputs)}")
     if args.scheduler:

@@ -6,12 +6,13 @@ import math
 from typing import Any
 
 from ..audio import chunks, recorders, start_time
-from ..codec.container.layout import MAGIC, pack_header
-from ..codec.packets import MODEL_ID_BYTES
+from ..codec.container.layout import EXTENDED_VERSION
+from ..codec.packets import FORMAT_VERSION
 from ..files.findings import describe_span
 from ..files.inspecting import Contents, inspect
 from ..files.ultrasound import CODED_BAND_HZ
 from .flags import add_settings, chosen_model, read_settings
+from .listing import metadata_facts, metadata_lines
 from .progress import EXIT_DAMAGED, clock, naming, print_fields, print_json, size
 
 
@@ -25,9 +26,8 @@ def _recorder_facts(tags: dict[str, str], name: str, sample_rate: int) -> dict[s
     start, position = start_time.stated_start(tags, name, sample_rate), recorders.position(tags)
     problem = start and start_time.why_implausible(start, is_given=bool(start_time.given_start(tags)))
     samples = recorders.time_reference(tags)
-    text, kept = chunks.split(tags)
+    kept = chunks.split(tags)[1]
     return {
-        "tags": text,
         "start_time": start and start.isoformat(),
         "start_time_problem": problem or None,
         "time_reference_s": None if samples is None else samples / sample_rate,
@@ -51,19 +51,19 @@ def _recorder_lines(facts: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _facts(contents: Contents, name: str) -> dict[str, Any]:
-    info, model = contents.header.info, contents.model
+    header, info, model = contents.header, contents.header.info, contents.model
+    coded_bytes = contents.file_bytes - header.attachment_bytes
 
     def kbps(count_bytes: float) -> float:
         return round(count_bytes / 125 / contents.duration_s, 3) if contents.samples else 0.0
 
     highest_hz = min(CODED_BAND_HZ, model.band_centres_hz[-1] if model else CODED_BAND_HZ)
     return {
-        "format_version": pack_header(
-            dataclasses.replace(info, model_id=bytes(MODEL_ID_BYTES)), *contents.header[1:5]
-        )[len(MAGIC)],
+        "format_version": header.version or (EXTENDED_VERSION if info.full_band else FORMAT_VERSION),
         "samples": contents.samples,
         "sample_rate": info.sample_rate,
         "channels": info.channels,
+        "sample_format": header.attachments.sample_format,
         "duration_s": contents.duration_s,
         "bandwidth_hz": int(min(info.sample_rate / 2, math.inf if info.full_band else highest_hz)),
         "model": model.name if model else None,
@@ -71,10 +71,12 @@ def _facts(contents: Contents, name: str) -> dict[str, Any]:
         "packet_ms": info.packet_ms,
         "independent": info.independent,
         "bytes": contents.file_bytes,
-        "bitrate_kbps": kbps(contents.file_bytes),
+        "attachment_bytes": header.attachment_bytes,
+        "bitrate_kbps": kbps(coded_bytes),
         "base_kbps": kbps(contents.base_bytes) if model else None,
         "detail_kbps": kbps(contents.payload_bytes - contents.base_bytes) if model else None,
-        "container_kbps": kbps(contents.file_bytes - contents.payload_bytes),
+        "container_kbps": kbps(coded_bytes - contents.payload_bytes),
+        **metadata_facts(header),
         **_recorder_facts(contents.header.tags, name, info.sample_rate),
         "gaps_s": contents.gaps_s,
         "damage": [dataclasses.asdict(finding) for finding in contents.findings],
@@ -86,19 +88,21 @@ def _lines(facts: dict[str, Any], contents: Contents) -> list[tuple[str, str]]:
     if facts["bandwidth_hz"] < facts["sample_rate"] // 2:
         rate += f" (nothing above {facts['bandwidth_hz'] / 1000:g} kHz is coded)"
     name = facts["model"] or "unknown; give its pack with --model to measure the layers"
+    attached = f", of which {size(facts['attachment_bytes'])} are pictures and chapters"
     layers = [(f"  {layer}", facts[f"{layer}_kbps"]) for layer in ("base", "detail", "container")]
     return [
         ("duration", clock(facts["duration_s"])),
         ("samples", str(facts["samples"])),
         ("sample rate", rate),
         ("channels", str(facts["channels"])),
+        *[("source's samples", facts["sample_format"])] * bool(facts["sample_format"]),
         ("model", f"{name} ({facts['model_id']})"),
         ("packets", f"{facts['packet_ms']} ms" + ", independent" * facts["independent"]),
-        ("size", size(facts["bytes"])),
+        ("size", size(facts["bytes"]) + attached * bool(facts["attachment_bytes"])),
         ("bitrate", f"{facts['bitrate_kbps']:.2f} kbps"),
         *((layer, f"{kbps:.2f} kbps") for layer, kbps in layers if kbps is not None),
         *_recorder_lines(facts),
-        *((f"tag {tag}", value) for tag, value in facts["tags"].items()),
+        *metadata_lines(contents.header),
         *(("gap", describe_span(*gap_s)) for gap_s in contents.gaps_s),
         *(("damage", str(finding)) for finding in contents.findings),
     ]

@@ -21,6 +21,8 @@ COMMANDS = {
     "info": "describe a .mlw file",
     "verify": "check a .mlw file's checksums",
     "strip": "drop a .mlw file's detail layer",
+    "cut": "cut a part from a .mlw file, without re-encoding",
+    "tag": "show and edit tags, covers and chapters",
     "compare": "measure and draw the difference between two recordings",
     "send": "stream a source to an MQTT broker",
     "receive": "decode the stream of one node, or mix several",

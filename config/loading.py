@@ -23,6 +23,7 @@ COMMANDS = {
     "info": (_MODEL,),
     "verify": (_MODEL,),
     "strip": (_MODEL,),
+    "cut": (_MODEL,),
     "compare": (_MODEL,),
     "send": ("send:SourceSettings", "send:SendSettings", *_SHARED),
     "receive": ("receive:ReceiveSettings", *_SHARED),

@@ -1,12 +1,12 @@
 """What a .mlw file holds and whether it is valid, found without making any audio."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..audio.source import ByteSource
 from ..codec.container.reader import Damage, Event, FileReader, Header, Interval
 from ..codec.errors import BitstreamError
-from ..codec.packets import CodecModel, StreamDecoder
+from ..codec.packets import MODEL_ID_BYTES, CodecModel, StreamDecoder, StreamInfo
 from ..models import ModelChoice
 from ..storage.paths import PathOrDash
 from .findings import Finding, damage_findings
@@ -25,6 +25,15 @@ def read_events(source: ByteSource) -> tuple[Header, Iterator[Event]]:
     header = next(rest)
     assert isinstance(header, Header)
     return header, rest
+
+
+def with_whole_model_id(info: StreamInfo, model: ModelChoice) -> StreamInfo:
+    """A lost header leaves only a short id, and a new header needs the whole."""
+    return (
+        info
+        if len(info.model_id) == MODEL_ID_BYTES
+        else replace(info, model_id=model.for_stream(info).model_id)
+    )
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """A .mlw file without its detail layer, made without re-encoding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..audio.source import ByteSource
@@ -13,7 +13,7 @@ from ..storage.atomic import create_file, is_rewritable, refuse_same_file, start
 from ..storage.paths import PathOrDash
 from .batch.jobs import Conversion, Report, Steps
 from .decode_file import Decoding
-from .inspecting import Contents, read_events
+from .inspecting import Contents, read_events, with_whole_model_id
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,11 @@ class Stripping(Conversion):
         refuse_same_file(source, target)
         with ByteSource.open(source) as stream, create_file(target, force=force, mtime_ns=mtime_ns) as file:
             header, events = read_events(stream)
-            model = self.model.for_stream(header.info)
-            info = replace(header.info, model_id=model.model_id)  # a lost header leaves only a short id
-            stripper = model.packet_decoder(info, "latents")
-            writer = FileWriter(info, header.tags, header.attachments, header.trim)
+            info = with_whole_model_id(header.info, self.model)
+            stripper = self.model.for_stream(info).packet_decoder(info, "latents")
+            writer = FileWriter(
+                info, header.tags, header.attachments, header.trim, self.provenance_of(source)
+            )
             contents, written = Contents(header), 0
             for event in events:
                 contents.add(event)

@@ -29,6 +29,8 @@ class Header(NamedTuple):
     trim: Trim = NO_TRIM
     provenance: bytes = b""  # what the file was made from and how; `files/batch` gives it meaning
     attachment_bytes: int = 0
+    size_bytes: int = 0  # up to its checksum's end
+    version: int = 0
 
 
 def parse_header(data: bytearray) -> tuple[Header, int]:
@@ -60,7 +62,7 @@ def parse_header(data: bytearray) -> tuple[Header, int]:
     tags, trim = _parse_tags(packed), Trim(skip, kept - 1 if kept else None)
     attachments, provenance = unpack_notes(packed, tags)
     return Header(
-        c.checked_info(essentials), tags, attachments, trim, provenance, attachment_bytes
+        c.checked_info(essentials), tags, attachments, trim, provenance, attachment_bytes, cursor.at, version
     ), cursor.at
 
 

@@ -49,7 +49,7 @@ def run_on_cluster(
 
         def submit(count: int) -> None:
             for job in islice(waiting, count):
-                absolute = Job(job.source.absolute(), job.target.absolute())
+                absolute = job._replace(source=job.source.absolute(), target=job.target.absolute())
                 future = client.submit(run_job, conversion, absolute, force, pure=False)
                 submitted[future.key] = job
                 finished.add(future)

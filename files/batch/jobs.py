@@ -3,14 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from ...codec.errors import MelwireError, ModelError
 from ...models import ModelChoice
-from ...storage.paths import PathOrDash
+from ...storage.paths import PathOrDash, is_dash
+from .chosen_settings import chosen_model_id, chosen_values
+from .provenance import Provenance, record_provenance
+from .reruns import staleness
 
-_COARSE_CLOCK_NS = 2 * 10**9  # FAT's
 Result = TypeVar("Result")
 
 
@@ -29,15 +32,31 @@ Steps = Generator[None, None, Result]  # it pauses between the stages of its wor
 
 
 class Conversion(ABC):
-    """Encoding, decoding or stripping, with its settings."""
+    """Encoding, decoding, stripping or cutting, with its settings."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
+    chooses_model: ClassVar[bool] = False  # as opposed to using the one that its input needs
     model: ModelChoice
 
     @property
     def suffix(self) -> str:
         """Of the files that it makes in a folder."""
         return ".mlw"
+
+    @cached_property
+    def chosen_settings(self) -> dict[str, object]:
+        model_id = self.chooses_model and chosen_model_id(self.model)
+        return chosen_values(self) | ({"model": model_id} if model_id else {})
+
+    @cached_property
+    def settings_text(self) -> str:
+        return f"{type(self).__name__} {sorted(self.chosen_settings.items())}"
+
+    def provenance_of(self, source: PathOrDash) -> bytes:
+        """Return what an output's header says of its making. A pipe leaves nothing to say."""
+        if is_dash(source) or not (path := Path(source)).is_file():
+            return b""
+        return Provenance.of(path, self.settings_text).pack()
 
     def on_threads(self, threads: int | None) -> Self:
         """Return the same, allowed this many threads for one file, or with None one for each core."""
@@ -79,6 +98,7 @@ def _in_step(works: Sequence[Steps[Result]]) -> list[Result]:
 class Job(NamedTuple):
     source: Path
     target: Path
+    replaces_stale: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,16 +110,23 @@ class Outcome:
     is_fatal: bool = False  # every other job would fail in the same way
 
 
-def prior_outcome(job: Job) -> Outcome | None:
-    """Judge an output that is already there. Outputs appear whole, and carry their input's time."""
+def prior_outcome(conversion: Conversion, job: Job) -> Outcome | None:
+    """Judge an output that is already there. None says to make it."""
     if not job.target.is_file():
         return None
-    source, target = job.source.stat(), job.target.stat()
-    slack_ns = 0 if target.st_mtime_ns % 10**7 else _COARSE_CLOCK_NS
-    if target.st_mtime_ns + slack_ns >= source.st_mtime_ns and target.st_size:
+    if not (stale := staleness(conversion, job.source, job.target)):
         return Outcome(job, "skipped")
-    state = "older than its input" if target.st_size else "empty"
-    return Outcome(job, "failed", error=f"{job.target} exists but is {state}; delete it, or add `force=True`")
+    if stale.is_replaceable(job.target):
+        fix = "add `update=True` to replace such outputs"
+        return (
+            None
+            if job.replaces_stale
+            else Outcome(job, "failed", error=f"{job.target} {stale.reason}; {fix}")
+        )
+    edited = ", and holds edits by `melwire tag`" * stale.provenance.is_edited
+    return Outcome(
+        job, "failed", error=f"{job.target} {stale.reason}{edited}; move it away, or add `force=True`"
+    )
 
 
 def run_jobs(conversion: Conversion, jobs: Sequence[Job], force: bool) -> list[Outcome]:
@@ -119,12 +146,17 @@ def _job_steps(conversion: Conversion, job: Job, force: bool) -> Steps[Outcome]:
     """Never raise, so that one bad file stops no other."""
     try:
         # A cluster repeats the jobs of a lost worker, which may have finished them.
-        if not force and (prior := prior_outcome(job)):
+        if not force and (prior := prior_outcome(conversion, job)):
             return prior
         mtime_ns = job.source.stat().st_mtime_ns
         if not (folder := job.target.parent).is_dir():
             folder.mkdir(parents=True, exist_ok=True)
-        return Outcome(job, "done", (yield from conversion.steps(job.source, job.target, force, mtime_ns)))
+        provenance = b"" if conversion.suffix == ".mlw" else conversion.provenance_of(job.source)
+        force = force or (job.replaces_stale and job.target.is_file())
+        report = yield from conversion.steps(job.source, job.target, force, mtime_ns)
+        if provenance:
+            record_provenance(job.target, Provenance.unpack(provenance))
+        return Outcome(job, "done", report)
     except MelwireError as error:
         return Outcome(job, "failed", error=str(error), is_fatal=isinstance(error, ModelError))
     except OSError as error:

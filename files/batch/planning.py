@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...codec.errors import InputError
-from .jobs import Conversion, Job, Outcome, os_failure, prior_outcome
+from .jobs import Conversion, Job, Outcome, os_failure
+from .provenance import LIST_NAME
+from .reruns import is_plainly_current
 
 _EXTENSION = re.compile(r"(?<=[^/\\])\.(?!\d+\Z)\w{1,5}\Z")
 # Where systems and servers keep deleted files, old versions and their own data.
@@ -29,7 +31,9 @@ class Plan:
     ignored: list[Path] = field(default_factory=list)  # found in a folder, and not an input
 
 
-def plan_archive(sources: Sequence[Path], folder: Path, conversion: Conversion, force: bool) -> Plan:
+def plan_archive(
+    sources: Sequence[Path], folder: Path, conversion: Conversion, force: bool, replaces_stale: bool = False
+) -> Plan:
     """Mirror under `folder` the tree from the deepest folder that holds all `sources`."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and several inputs need a folder; name one last")
@@ -41,14 +45,20 @@ def plan_archive(sources: Sequence[Path], folder: Path, conversion: Conversion, 
     for absolute, path in found.items():
         target = folder / _renamed(absolute[len(root) :].lstrip(os.sep), conversion.suffix)
         by_target[str(target) if sys.platform == "linux" else str(target).casefold()].append(
-            Job(path, target)
+            Job(path, target, replaces_stale)
         )
     sizes = {}
     for rivals in by_target.values():
         for job in rivals:
             try:
                 sizes[job.source] = job.source.stat().st_size
-                outcome = _conflict(job, rivals, found) or (None if force else prior_outcome(job))
+                outcome = _conflict(job, rivals, found)
+                if (
+                    not (outcome or force)
+                    and job.target.is_file()
+                    and is_plainly_current(conversion, job.source, job.target)
+                ):
+                    outcome = Outcome(job, "skipped")
             except OSError as error:
                 outcome = os_failure(job, error)
             if outcome:
@@ -93,7 +103,7 @@ def find_inputs(source: Path, conversion: Conversion, plan: Plan) -> Iterator[Pa
         plan.ignored += [here / name for name in folders if _SYSTEM_FOLDER.fullmatch(name)]
         folders[:] = sorted(name for name in folders if not _SYSTEM_FOLDER.fullmatch(name))
         plan.ignored += [path for name in folders if (path := here / name).is_symlink()]
-        for name in sorted(names):
+        for name in sorted(set(names) - {LIST_NAME}):
             path = here / name
             is_litter = name.startswith(_LITTER)
             try:

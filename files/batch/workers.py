@@ -28,7 +28,9 @@ def _serve(connection: Connection, conversion: Conversion, force: bool, inherite
         parents_end.close()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            jobs = [Job(Path(source), Path(target)) for source, target in connection.recv()]
+            jobs = [
+                Job(Path(source), Path(target), replaces) for source, target, replaces in connection.recv()
+            ]
             outcomes = run_jobs(conversion, jobs, force)
             connection.send([(each.status, each.report, each.error, each.is_fatal) for each in outcomes])
 
@@ -76,7 +78,9 @@ class _Worker:
         self._begun_s, count = now_s, max(1, min(by_pace, most_jobs, _MAX_BATCH_JOBS))
         self.held = [waiting.popleft() for _ in range(count)]
         with contextlib.suppress(ConnectionError):  # `outcomes` reports it
-            self.connection.send([(str(job.source), str(job.target)) for job in self.held])
+            self.connection.send(
+                [(str(job.source), str(job.target), job.replaces_stale) for job in self.held]
+            )
 
     def outcomes(self) -> list[Outcome]:
         jobs, self.held = self.held, []

@@ -78,7 +78,7 @@ def test_packets_come_back_however_the_bytes_are_split(seed):
     info, packets = random_stream(np.random.default_rng(seed), gaps=True)
     data = write(info, packets, {"title": "Ünï\0code"})
     events = read(data)
-    assert events[0] == Header(info, {"title": "Ünï\0code"})
+    assert events[0][:2] == (info, {"title": "Ünï\0code"})
     assert (packets_of(events), only(Damage, events)) == (packets, [])
     assert read(data, 1) == read(data, 37) == events
     assert packets_of(read(data, 7, wait_for_checksum=False)) == packets

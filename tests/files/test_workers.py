@@ -19,6 +19,8 @@ import os
 from melwire.files.batch.jobs import Report
 
 class Fragile:
+    suffix = ".mlw"
+
     def steps(self, source, target, force, mtime_ns):
         if source.name == "crash":
             os.kill(os.getpid(), 9)

@@ -1,0 +1,54 @@
+"""Whether an output that is already there is what its job would make."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from .provenance import Provenance, hash_ends, hash_settings, hash_whole, read_provenance, record_provenance
+
+if TYPE_CHECKING:
+    from .jobs import Conversion
+
+_COARSE_CLOCK_NS = 2 * 10**9  # FAT's
+
+
+class Staleness(NamedTuple):
+    reason: str  # it follows the output's name in a sentence
+    provenance: Provenance
+
+    def is_replaceable(self, target: Path) -> bool:
+        """Audio that has no record may be somebody's original."""
+        return not self.provenance.is_edited and (self.provenance.is_known or target.suffix == ".mlw")
+
+
+def is_plainly_current(conversion: "Conversion", source: Path, target: Path) -> bool:
+    """Judge without reading a whole file. False only says that a closer look is needed."""
+    stated, before, after = read_provenance(target), source.stat(), target.stat()
+    slack_ns = 0 if after.st_mtime_ns % 10**7 else _COARSE_CLOCK_NS
+    return (
+        abs(after.st_mtime_ns - before.st_mtime_ns) <= slack_ns  # outputs carry their input's time
+        and before.st_ctime_ns <= after.st_ctime_ns  # which, unlike that time, no program can set back
+        and not stated.is_edited  # an edit moves the output's
+        and stated.settings == hash_settings(conversion.settings_text)
+        and stated.source_ends == hash_ends(source)
+    )
+
+
+def staleness(conversion: "Conversion", source: Path, target: Path) -> Staleness | None:
+    if is_plainly_current(conversion, source, target):
+        return None
+    stated = read_provenance(target)
+    if not target.stat().st_size:
+        return Staleness("is empty", stated)
+    if not stated.is_known:
+        from .remaking import difference_from_remake  # it loads every reader of audio
+
+        current = Provenance.of(source, conversion.settings_text)
+        if difference := difference_from_remake(conversion, source, target, stated.is_edited):
+            return Staleness(f"is not what its input and these settings give: {difference}", stated)
+        record_provenance(target, current)
+    elif stated.source_ends != hash_ends(source) or stated.source_whole != hash_whole(source):
+        is_older = target.stat().st_mtime_ns < source.stat().st_mtime_ns
+        return Staleness("is older than its input" if is_older else "was made from another input", stated)
+    elif stated.settings != hash_settings(conversion.settings_text):
+        return Staleness("was made with other settings", stated)
+    return None
