@@ -1,7 +1,7 @@
 """This machine's cores, and the threads that share the decoding of one file."""
 
 import os
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..codec.arguments import as_whole
@@ -26,12 +26,20 @@ def read_ahead_on(threads: int | None) -> ReadAhead:
     return ReadAhead(count, partial(_pool, count))
 
 
-@cache
+_pools: dict[int, "Executor"] = {}
+
+
 def _pool(threads: int) -> "Executor":
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(threads, "melwire-decode")
+    return _pools.get(threads) or _pools.setdefault(threads, ThreadPoolExecutor(threads, "melwire-decode"))
+
+
+def _finish_jobs() -> None:
+    """Threads do not survive a fork: a child would wait for their jobs, and for the locks that they held."""
+    while _pools:
+        _pools.popitem()[1].shutdown()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # its threads stay behind
+    os.register_at_fork(before=_finish_jobs, after_in_child=_pools.clear)

@@ -92,9 +92,10 @@ def compile_options(device: str, precision: str | None) -> dict[str, Any]:
     """One thread a stream. Without `precision`, a CPU runs f32 and other devices their own."""
     options: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY"}
     if device == "AUTO":  # it passes on only the settings that are addressed to a device
-        options["DEVICE_PROPERTIES"] = {"CPU": compile_options("CPU", precision)}
+        options["DEVICE_PROPERTIES"] = {"CPU": compile_options("CPU", precision) | {"NUM_STREAMS": 1}}
     if device == "CPU":
-        options |= {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+        # With no streams the caller's thread does the work. A forked child would wait at exit for others.
+        options |= {"NUM_STREAMS": 0, "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
         precision = precision or "f32"
     if precision:
         options["INFERENCE_PRECISION_HINT"] = precision

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import melwire
+from melwire.codec.attachments import Attachments, Picture
 from melwire.codec.container.reader import FileReader, Interval
 from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
@@ -141,6 +142,56 @@ def test_damage_is_reported_only_when_it_is_read(data):
             file.read(RATE)
         with pytest.warns(melwire.DamageWarning, match="at byte"):
             file.read()
+
+
+@pytest.mark.parametrize("how", ["read", "blocks"])
+def test_a_warning_that_is_raised_as_an_error_costs_no_audio(data, how):
+    data = damaged(data, 2, 5)
+    with pytest.warns(melwire.DamageWarning):
+        whole = melwire.decode(data)[0]
+    with open_mlw(io.BytesIO(data)) as file, warnings.catch_warnings(action="error"):
+        blocks, pieces, errors = file.blocks(3000), [], 0
+        while not pieces or len(pieces[-1]):
+            try:
+                pieces.append(file.read() if how == "read" else next(blocks, whole[:0]))
+            except melwire.DamageWarning:
+                errors += 1
+                assert file.tell() == sum(map(len, pieces))
+    assert errors == 2
+    np.testing.assert_array_equal(np.concatenate(pieces), whole)
+
+
+@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
+@pytest.mark.parametrize("can_seek", [True, False])
+def test_after_any_exception_a_file_goes_on_and_a_pipe_keeps_failing(data, error, can_seek):
+    class Flaky(io.BytesIO):
+        has_failed = False
+
+        def seekable(self):
+            return can_seek
+
+        def read1(self, size):
+            if self.tell() > len(data) // 2 and not self.has_failed:
+                self.has_failed = True
+                raise error
+            return super().read1(500)
+
+    with open_mlw(Flaky(data)) as file:
+        with pytest.raises(error):
+            file.read()
+        if can_seek:
+            np.testing.assert_array_equal(file.read(), melwire.decode(data)[0])
+        for _ in range(0 if can_seek else 2):
+            with pytest.raises(melwire.InputError, match="broken off"):
+                file.read()
+
+
+def test_a_large_cover_is_never_read(data):
+    cover = Attachments(pictures=(Picture(bytes(10_000_000)),))
+    with open_mlw(source := CountingFile(rewritten(data, range(8), attachments=cover))) as file:
+        file.seek(file.frames // 2)
+        np.testing.assert_array_equal(file.read(), melwire.decode(data)[0][file.frames // 2 :])
+    assert source.bytes_read < 200_000
 
 
 def test_a_long_gap_is_read_in_pieces_and_refused_whole(data):
