@@ -8,18 +8,10 @@ from ..audio.pcm import WRITABLE_FORMATS
 from ..codec.errors import InputError
 from ..config.files import DecodeSettings
 from ..config.loading import pick
-from ..config.time_syntax import parse_seconds
 from ..files.decode_file import FORMATS, Decoding
-from .conversion import add_path_arguments, convert, is_archive
+from .conversion import add_path_arguments, convert, is_archive, seconds
 from .flags import add_settings, chosen_model, read_settings
 from .progress import draw_spectrograms
-
-
-def _seconds(text: str) -> float:
-    try:
-        return parse_seconds(text)
-    except InputError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample-format", choices=WRITABLE_FORMATS, help="default: the source's; s16 in raw and pipes"
     )
-    parser.add_argument("--start", type=_seconds, default=0.0, metavar="TIME", help="90, 1:30 or 1m30s")
-    parser.add_argument("--duration", type=_seconds, metavar="TIME", help="default: to the end")
+    parser.add_argument("--start", type=seconds, default=0.0, metavar="TIME", help="90, 1:30 or 1m30s")
+    parser.add_argument("--duration", type=seconds, metavar="TIME", help="default: to the end")
     add_settings(parser, "decode")
 
 

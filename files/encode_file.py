@@ -42,6 +42,8 @@ class Encoding(Conversion):
     repeated_tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of `tags`; see Attachments
     finds_ultrasound: bool = True  # and then codes the full band, whatever `settings` say
 
+    chooses_model = True
+
     def accepts(self, path: Path) -> bool:
         return path.suffix.lower() in (".raw", ".pcm") if self.raw else is_audio(path)
 
@@ -49,6 +51,9 @@ class Encoding(Conversion):
         self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None
     ) -> Steps[Report]:
         refuse_same_file(source, target)
+        provenance = self.provenance_of(
+            source
+        )  # first, so that a source that changes meanwhile will not match
         with (
             create_file(target, force=force, mtime_ns=mtime_ns) as file,
             open_input(source, self.raw, live=not is_rewritable(file)) as reader,
@@ -62,7 +67,7 @@ class Encoding(Conversion):
             blocks = reader.blocks(_BLOCK_VALUES // reader.channels)
             first = [] if reader.is_pipe else list(itertools.islice(blocks, 1))
             yield
-            make = self._maker(reader, kept)
+            make = self._maker(reader, kept, provenance)
             encoder = self._code(reader, itertools.chain(first, blocks), make, file, target)
             report, info = self._report(encoder), encoder.file.info
             del encoder, first  # so that the next clip reuses their memory
@@ -70,7 +75,8 @@ class Encoding(Conversion):
             if reader.is_pipe:
                 at_first, (kept, time_problem) = kept, self._metadata_for(reader, source, target)
                 old, new = (
-                    layout.pack_header(info, each.tags, each.attachments) for each in (at_first, kept)
+                    layout.pack_header(info, each.tags, each.attachments, provenance=provenance)
+                    for each in (at_first, kept)
                 )
                 if new != old and not is_rewritable(file):
                     kept.leave_out("the metadata that follows the audio in a pipe")
@@ -86,12 +92,12 @@ class Encoding(Conversion):
         report.damaged = reader.is_degraded or reader.is_partial
         return report
 
-    def _maker(self, reader: AudioReader, kept: Metadata) -> MakeEncoder:
+    def _maker(self, reader: AudioReader, kept: Metadata, provenance: bytes) -> MakeEncoder:
         model, shape = self.model.load(), (reader.sample_rate, reader.channels)
 
         def make(is_wanted: bool) -> FileEncoder:
             settings = ultrasound.with_full_band(self.settings, model, *shape) if is_wanted else self.settings
-            return FileEncoder(model, *shape, settings, kept.tags, kept.attachments)
+            return FileEncoder(model, *shape, settings, kept.tags, kept.attachments, provenance)
 
         return make
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from ...audio.chapters import lift_chapters
 from ...audio.open_audio import open_audio
+from ...audio.output_formats import AUDIO_FORMATS
 from ...audio.source import ByteSource
-from ...audio.writing import AUDIO_FORMATS
 from ...codec.errors import BitstreamError, InputError
 from ...codec.types import Floats
 from ...models import ModelChoice

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import soundfile
+from PIL import Image
 
 import melwire
 from melwire.codec.container.writer import FileWriter
@@ -75,6 +76,7 @@ _MAKERS = {
     **dict.fromkeys(("talk.wav", "talk.flac", "kitchen.wav", "in.wav"), _talk),
     "talk.mlw": lambda path: path.write_bytes(melwire.encode(voice(_SECONDS), RATE)),
     "bats.wav": _bats,
+    "cover.png": lambda path: Image.new("RGB", (8, 8)).save(path),
     "film.mkv": _film,
     "day.mlw": _day,
     "recordings": _folder_of("one.wav", "two.flac"),

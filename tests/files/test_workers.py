@@ -16,10 +16,13 @@ from melwire.files.inspecting import inspect
 # Workers import a conversion by name, which this file cannot offer.
 FRAGILE = """
 import os
-from melwire.files.batch.jobs import Report
+from melwire.files.batch.jobs import Conversion, Report
 
-class Fragile:
-    suffix = ".mlw"
+class Fragile(Conversion):
+    suffix, settings_text = "", "fragile"
+
+    def accepts(self, path):
+        return True
 
     def steps(self, source, target, force, mtime_ns):
         if source.name == "crash":

@@ -12,6 +12,7 @@ from PIL import Image
 
 import melwire
 from melwire.audio.writing import create_audio
+from melwire.codec.container.parts import parse_header
 
 
 def read(path):
@@ -182,9 +183,14 @@ def test_a_pipeline_gives_output_before_its_input_ends(spawn, record):
     assert np.corrcoef(decoded, samples)[0, 1] > 0.9
 
 
+def without_provenance(data):
+    header, size = parse_header(bytearray(data))
+    return header[:4], data[size:]
+
+
 def test_wav_on_stdin_and_raw_on_stdout_match_files(cli, spawn, coded, tmp_path):
     data, _ = spawn("encode", "-", "-", "--bitrate", 24).communicate((tmp_path / "a.wav").read_bytes())
-    assert data == coded.read_bytes()
+    assert without_provenance(data) == without_provenance(coded.read_bytes())
     cli("decode", coded, "b.wav")
     samples, _ = spawn("decode", "-", "-", "--format", "raw").communicate(data)
     assert samples == soundfile.read("b.wav", dtype="int16")[0].tobytes()
@@ -223,7 +229,8 @@ def test_both_spellings_of_raw_and_a_config_file_work(cli, coded, tmp_path):
         "--tag",
         "title=Wren",
     )
-    assert (tmp_path / "b.mlw").read_bytes() == (tmp_path / "c.mlw").read_bytes() == coded.read_bytes()
+    assert (tmp_path / "b.mlw").read_bytes() == (tmp_path / "c.mlw").read_bytes()
+    assert without_provenance((tmp_path / "b.mlw").read_bytes()) == without_provenance(coded.read_bytes())
     cli("encode", "a.wav", "d.mlw", "--config", "m.toml", "--quality", 1)
     assert (tmp_path / "d.mlw").stat().st_size < coded.stat().st_size / 2
     cli("decode", coded, "b.pcm", "--raw", "8000:2:f32")
