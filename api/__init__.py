@@ -44,7 +44,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `melwire --help` does not wait for numpy."""
-    if name in ("config", "models", "stream"):
+    if name in ("config", "detect", "models", "stream"):
         return importlib.import_module(f".{name}", __name__)
     for home, names in _HOMES.items():
         if name in names:

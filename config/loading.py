@@ -30,6 +30,8 @@ COMMANDS = {
     "intercom": ("intercom:IntercomSettings", *_SHARED),
     "record": ("record:RecordSettings", _BROKER),
     "export": (_MODEL,),
+    "detect": ("detect:DetectSettings", *_SHARED),
+    "learn": (_MODEL,),
     "nodes": (_BROKER,),
     "monitor": ("monitor:MonitorSettings", *_SHARED),
     "train": ("common:ModelName",),

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from .pipeline import Pipeline as Pipeline
     from .queues import Queue as Queue
     from .receiver import Receiver as Receiver
+    from .stages.branch import Branch as Branch
+    from .stages.detection import Detect as Detect
+    from .stages.event_sink import EventSink as EventSink
+    from .stages.features import LogMel as LogMel
+    from .stages.features import Resample as Resample
+    from .stages.features import Windows as Windows
     from .transport.base import BrokerError as BrokerError
     from .transport.local import LocalBroker as LocalBroker
 
@@ -26,18 +32,24 @@ if TYPE_CHECKING:
 _HOMES = {
     "Archive": ".archive.read.archive",
     "Block": ".blocks",
+    "Branch": ".stages.branch",
     "BrokerError": ".transport.base",
     "BrokerSettings": "..config.broker",
     "CardSink": ".io.speaker",
+    "Detect": ".stages.detection",
+    "EventSink": ".stages.event_sink",
     "FileSink": ".io.sinks",
     "LocalBroker": ".transport.local",
+    "LogMel": ".stages.features",
     "Mixer": ".mixing",
     "Pipeline": ".pipeline",
     "Queue": ".queues",
     "RawFormat": "..audio.pcm",
     "Receiver": ".receiver",
     "Recorder": ".archive.write.recorder",
+    "Resample": ".stages.features",
     "Sender": ".node.sender",
+    "Windows": ".stages.features",
     "read_audio": ".io.sources",
     "read_card": ".io.microphone",
     "read_url": ".io.url_source",

@@ -9,13 +9,7 @@ from numpy.typing import NDArray
 
 from ...codec.mdct.geometry import BIN_HZ
 from ...codec.types import Floats
-
-# Slaney's scale is linear up to the knee and logarithmic above it.
-_KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
-
-
-def _to_mel(hz: float) -> float:
-    return float(_KNEE_MEL * min(hz / _KNEE_HZ, 1) + np.log(max(hz / _KNEE_HZ, 1)) / _LOG_STEP)
+from ..mel_scale import mel_edges_hz, mel_filters
 
 
 @dataclass(frozen=True)
@@ -32,16 +26,11 @@ class FrontEnd:
 
     @cached_property
     def edges_hz(self) -> NDArray[np.float64]:
-        """Band b rises from edge b to edge b + 1 and falls to edge b + 2."""
-        mels = np.linspace(_to_mel(self.low_hz), _to_mel(self.high_hz), self.bands + 2)
-        return _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
+        return mel_edges_hz(self.low_hz, self.high_hz, self.bands)
 
     @cached_property
     def filters(self) -> NDArray[np.float64]:
-        """Triangles of unit area, (bands, bins)."""
-        hz = np.fft.rfftfreq(self.fft_samples, 1 / self.sample_rate)
-        corners = sliding_window_view(self.edges_hz, 3)
-        return np.stack([np.interp(hz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners])
+        return mel_filters(self.edges_hz, self.sample_rate, self.fft_samples)
 
     @cached_property
     def window(self) -> NDArray[np.float64]:

@@ -1,0 +1,100 @@
+"""The detector that needs no training: it finds what stands out from a place's usual sound.
+
+Each half second is reduced to the peak level of each band. A band's usual level is the one that its peaks
+pass for no more than a seventh of the last minute, so ticks, waves and gusts that keep coming are usual.
+A short sound stands out by how far its best band is over both that level and the median of the seconds
+after it. A sound that lasts is taken for a change in the background, such as rain that sets in, unless it
+makes the place much louder.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..codec.errors import ModelError
+from ..codec.types import Floats
+from .bands import BANDS, to_levels, to_power
+from .detector import DetectorSpec, sigmoid
+
+_HOP_S = 0.5
+_PAST, _AHEAD = 120, 14  # windows
+_USUAL_RANK = 20  # a sound must fill this many windows to become usual
+_PEAK_FRAMES = 5
+_MASK_DB = 45  # a band this far under the usual loudness cannot be heard, and the codec does not keep it
+_FAINTEST_DB = -90
+_SHORT_DB, _LASTING_DB = 7.0, 12.0  # the excess that scores 0.5
+_SOFTNESS_DB = 6.0
+
+
+class Unusual:
+    spec = DetectorSpec(
+        "unusual",
+        ("unusual",),
+        None,
+        window_s=_HOP_S,
+        hop_s=_HOP_S,
+        memory_s=(_PAST + 2) * _HOP_S,
+        lookahead_s=(_AHEAD + 1) * _HOP_S,
+        join_s=2.0,
+    )
+
+    def __init__(self, source: Path | None = None, device: str = "CPU", precision: str | None = None) -> None:
+        if source is not None:
+            raise ModelError("the detector unusual reads no file; give just `detector=unusual`")
+
+    def scorer(self) -> "_UnusualScorer":
+        return _UnusualScorer()
+
+
+def _peaks_db(windows: Floats) -> Floats:
+    """Return the highest level over a tenth of a second, of each pair of bands and then of them all."""
+    power = to_power(windows)
+    power = power[..., 0::2] + power[..., 1::2]
+    power = np.concatenate([power, power[..., 1:].sum(axis=2, keepdims=True)], axis=2)  # without rumble
+    starts = power.shape[1] - _PEAK_FRAMES + 1
+    sums = np.sum([power[:, at : at + starts] for at in range(_PEAK_FRAMES)], axis=0)
+    return to_levels(sums.max(axis=1) / _PEAK_FRAMES)
+
+
+def _ranked(levels: Floats, most_rank: int) -> Floats:
+    """Return the level of that rank from the top along the last axis, or the median if that is higher.
+
+    NaN stands for a window that is outside the run, and sorts last.
+    """
+    counts = np.count_nonzero(~np.isnan(levels[:, 0]), axis=1)
+    places = np.maximum(counts - 1 - np.minimum(most_rank, counts // 2), 0)
+    return np.sort(levels, axis=2)[np.arange(len(levels)), :, places]
+
+
+class _UnusualScorer:
+    def __init__(self) -> None:
+        self._peaks = np.full((_PAST + 1, BANDS // 2 + 1), np.nan, np.float32)
+
+    def push(self, windows: Floats) -> Floats:
+        return self._judge(_peaks_db(windows))
+
+    def flush(self) -> Floats:
+        return self._judge(np.full((_AHEAD, self._peaks.shape[1]), np.nan, np.float32))
+
+    def _judge(self, new: Floats) -> Floats:
+        peaks = np.concatenate([self._peaks, new])
+        self._peaks = peaks[-(_PAST + 1 + _AHEAD) :]
+        if len(peaks) <= _PAST + 1 + _AHEAD:
+            return np.empty((0, 1), np.float32)
+        now = peaks[_PAST + 1 : -_AHEAD]
+        by_second = np.maximum(
+            peaks[:-1], peaks[1:]
+        )  # or a tick each second would fill only half the windows
+        around = sliding_window_view(by_second, _PAST + 1 + _AHEAD, axis=0)
+        usual = _ranked(around, _USUAL_RANK)
+        floor = np.maximum(usual[:, -1:] - _MASK_DB, _FAINTEST_DB)
+        following = _ranked(around[:, :, _PAST + 1 :], _AHEAD)
+        is_near_end = np.isnan(around[:, :1, -1])  # where nothing can show that a sound lasts
+        expected = np.fmax(np.fmax(usual, floor), np.where(is_near_end, np.nan, following))
+        short_db = (now - expected).max(axis=1) - _SHORT_DB
+        loudness_before = _ranked(around[:, -1:, :_PAST], _USUAL_RANK)[:, 0]
+        has_past = ~np.isnan(around[:, 0, _PAST - _USUAL_RANK // 2])
+        lasting_db = now[:, -1] - np.fmax(loudness_before, _FAINTEST_DB) - _LASTING_DB
+        excess_db = np.where(has_past, np.maximum(short_db, lasting_db), short_db)
+        return sigmoid(excess_db / _SOFTNESS_DB)[:, None]

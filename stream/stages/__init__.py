@@ -1,0 +1,1 @@
+"""Stages for models: windows, resampling, log-mel, branches and detectors."""
