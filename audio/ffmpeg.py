@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
-from . import ffprobe, framing, mp4, pcm, wav
+from . import ffprobe, framing, iff, mp4, pcm, wav
 from .readers import AudioReader
 from .source import ByteSource, Feed
 from .tags import CHANNEL_MASK, Metadata
@@ -50,17 +50,21 @@ class FfmpegReader(AudioReader):
         self._feed: Feed | None = None
         self._samples, self._stated_s, found, conversion = 0, 0.0, Metadata(), []
         filters, self._is_capture, gapless_samples, gapless_s = _KEEP_TIME, True, None, None
+        options, priming_samples = [*ffprobe.LOG_OPTIONS, *ffprobe.LOCAL_ONLY], 0
         if not path:
             found.leave_out("any uncommon tags, pictures or further tracks of a live pipe")
         else:
             probe = ffprobe.probe(path)
             gapless_samples, gapless_s = probe.gapless_samples, mp4.stated_duration_s(source)
+            if sound := iff.caf_sound_samples(source):  # ffmpeg 5 keeps its padding, and 9 cuts ALAC short
+                options += ["-flags2", "+skip_manual"]
+                priming_samples, gapless_samples = sound.start, sound.stop - sound.start
             self._stated_s, found, self._is_capture = probe.stated_s, probe.metadata, probe.format_may_change
             if probe.format_may_change and len(formats := ffprobe.scan_formats(program, self._url)) > 1:
                 rate, channels = map(max, zip(*formats, strict=True))
                 conversion = ["-ar", str(rate), "-ac", str(channels)]
                 filters += f",{_AS_STEREO}" * (channels == 2)
-        reading = [program, *ffprobe.LOG_OPTIONS, *ffprobe.LOCAL_ONLY, "-i", self._url, "-map", "0:a:0"]
+        reading = [program, *options, "-i", self._url, "-map", "0:a:0"]
         with contextlib.ExitStack() as resources:
             self._log = resources.enter_context(tempfile.TemporaryFile())
             reading_end, writing_end = os.pipe()
@@ -87,6 +91,7 @@ class FfmpegReader(AudioReader):
             if header is None or header.raw is None:
                 self._fail()
             self._raw = header.raw
+            self._output.read(min(priming_samples, _MAX_PADDING_SAMPLES) * header.raw.frame_bytes)
             self._padding_start = gapless_samples or round((gapless_s or 0) * header.raw.sample_rate) or None
             if path:  # ffprobe has given its tags, some under other names
                 header.metadata.tags = {

@@ -83,6 +83,19 @@ def _read_chunks(source: ByteSource, size: int, metadata: Metadata) -> Extent:
     return Extent(audio_end, source.position)
 
 
+def caf_sound_samples(source: ByteSource) -> range | None:
+    """Return which of a compressed CAF file's decoded samples are not padding. It moves `source`."""
+    source.seek(0)
+    if not source.read(8).startswith(b"caff"):
+        return None
+    while len(header := source.read(12)) == 12:
+        if header[:4] == b"pakt" and len(table := source.read(20)) == 20:
+            _, samples, priming = struct.unpack(">QQI", table)
+            return range(priming, priming + samples) if samples else None
+        source.seek(source.position + int.from_bytes(header[4:]))
+    return None
+
+
 def _starts_chunk(source: ByteSource, size: int, header_bytes: int) -> bool:
     header = source.peek(header_bytes)
     fits = source.position + int.from_bytes(header[4:]) <= size

@@ -48,14 +48,15 @@ def read(path, live=False):
 
 def opus_from_video(made, ffmpeg, tmp_path):
     made("mkv", 6, "-c:a", "aac")
-    return ffmpeg("-i", tmp_path / "made.mkv", "-f", "opus", "-")
+    # Only newer versions of ffmpeg drop the AAC's padding.
+    return ffmpeg("-i", tmp_path / "made.mkv", "-t", 5, "-f", "opus", "-")
 
 
 BUILT_IN = {
     "joined MP3": (lambda made, *_: made("mp3", 2) + made("mp3", 6), 8.05),
     "VBR MP3 inside WAV": (lambda made, *_: made("wav", 6, "-c:a", "libmp3lame", "-q:a", 4), 6.03),
     "chained Ogg": (lambda made, *_: made("ogg", 2) + made("ogg", 6), 8),
-    "Opus from video": (opus_from_video, 6.04),
+    "Opus from video": (opus_from_video, 5),
     "last frame cut": (lambda made, *_: made("mp3", 6, *BARE)[:-100], 6.01),
     "padding after the tag": (lambda made, *_: id3v2(TIT2="A") + bytes(300) + made("mp3", 6, *BARE), 6.03),
     "starts in a frame": (lambda made, *_: made("mp3", 6, *BARE)[100:], 6.01),
