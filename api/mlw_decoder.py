@@ -1,9 +1,10 @@
 """The bytes of a .mlw file to arrays."""
 
+import io
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -189,22 +190,24 @@ class Decoder:
         return self._arrays.take(stacklevel=2)
 
 
-def _pieces(source: Source) -> Iterator[bytes]:
+def _pieces(source: Source, skip_unread: Callable[[], int]) -> Iterator[bytes]:
     try:
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
-                yield from _pieces(file)
+                yield from _pieces(file, skip_unread)
         elif isinstance(source, bytes) or not hasattr(source, "read"):
             yield as_bytes(source, "data")
         else:
             while data := source.read(_READ_BYTES):
                 yield as_bytes(data, "what the file gave")
+                if isinstance(source, io.IOBase) and source.seekable() and (unread := skip_unread()):
+                    source.seek(unread, os.SEEK_CUR)
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot read the file: {error}; give a .mlw file's path or its bytes") from error
 
 
 def _decode_all(source: Source, arrays: _Arrays) -> NDArray[Any]:
-    for data in chain(_pieces(source), [None]):
+    for data in chain(_pieces(source, arrays.file.skip_unread), [None]):
         arrays.add(data)
         if arrays.file.has_read_slice:
             break

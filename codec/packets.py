@@ -287,6 +287,10 @@ class CodecModel(Protocol):
     @property
     def band_centres_hz(self) -> Floats: ...
 
+    @property
+    def has_latents_per_frame(self) -> bool:
+        """Otherwise their rows come at a rate of their own, and can be sliced only by packets."""
+
     def packet_encoder(self, sample_rate: int, channels: int, settings: EncoderSettings) -> StreamEncoder: ...
 
     def packet_decoder(self, info: StreamInfo, output: Output = "audio") -> StreamDecoder: ...

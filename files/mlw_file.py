@@ -61,6 +61,7 @@ class MlwFile:
         self._info, self._model = header.info, model.for_stream(header.info)
         self.samplerate, self.channels, self.tags = header.info.sample_rate, header.info.channels, header.tags
         self._trim = header.trim
+        self._has_row_times = output != "latents" or self._model.has_latents_per_frame
         self._index: SeekIndex | None = None
         self._first_packet: int | None = None  # that is heard
         self._reported: set[int] = set()  # the offsets of damage
@@ -188,6 +189,8 @@ class MlwFile:
     def _indexed(self) -> SeekIndex:
         if self._index is None:
             self._check_open()
+            if not self._has_row_times:
+                raise InputError("a VAE's latents can only be read in order; open its frames to seek")
             if self._start is None:
                 raise InputError("a pipe has no length and cannot seek; give a file, or only read it")
             self._index = SeekIndex(map(self._noting_start, self._events(0, BLOCK_BYTES)))
@@ -208,6 +211,8 @@ class MlwFile:
         return self._span().samples if self._output == "audio" else self._span().frames
 
     def _packet_at(self, row: int) -> int:
+        if not self._has_row_times:
+            return self._span().packets.start + row
         info, at = self._info, self._rows().start + row
         return (
             (at + info.frame_samples) // info.packet_samples
@@ -227,7 +232,14 @@ class MlwFile:
         timeline = Timeline(
             self._model, self._info, output, max_peak=self._max_peak, with_frames=output != "audio"
         )
-        for decoded in self._decoded(timeline, events, offset, row):
+        for count, decoded in enumerate(self._decoded(timeline, events, offset, row), 1):
+            rows = getattr(decoded, output)
+            self._made_up_bytes += rows.nbytes * decoded.concealed
+            if not self._has_row_times:
+                yield rows
+                if count >= len(self._span().packets):
+                    return
+                continue
             if wanted is None:
                 wanted = self._rows()[row:]
                 at = (
@@ -235,8 +247,6 @@ class MlwFile:
                     if output == "audio"
                     else self._packet_at(row) * self._info.packet_frames
                 )
-            rows = getattr(decoded, output)
-            self._made_up_bytes += rows.nbytes * decoded.concealed
             yield rows[max(0, wanted.start - at) : max(0, wanted.stop - at)]
             if (at := at + len(rows)) >= wanted.stop:
                 return

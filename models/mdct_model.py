@@ -87,6 +87,8 @@ def load_tables(pack: Pack) -> "_kernel.Tables":
 class MdctModel:
     """The CodecModel of the MDCT codec. Graphs are compiled when first needed, once for each shape."""
 
+    has_latents_per_frame = True
+
     def __init__(self, pack: Pack, device: str, precision: str | None) -> None:
         self._pack, self._device, self._precision = pack, device, precision
         self.name, self.model_id = pack.name, pack.model_id

@@ -71,7 +71,10 @@ def _in_coding(old: Contents, new: Contents) -> str:
 def _in_frames(model: ModelChoice, target: Path, remake: Path) -> str:
     with ByteSource.open(target.absolute()) as old, ByteSource.open(remake) as new:
         amplitudes = (
-            (10 ** (part.frames / 20) for part in DecodedFile(each, model, "frames", threads=1))
+            (
+                np.power(10, part.frames / 20, dtype=np.float32)
+                for part in DecodedFile(each, model, "frames", threads=1)
+            )
             for each in (old, new)
         )
         return _in_blocks(*amplitudes)

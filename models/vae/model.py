@@ -26,6 +26,8 @@ ENCODER_FILE, ENTROPY_FILE = "encoder.xml", "entropy.json"
 class VaeModel:
     """Each graph is opened when first needed: a sender never loads the decoder."""
 
+    has_latents_per_frame = False
+
     def __init__(self, pack: Pack, device: str, precision: str | None) -> None:
         check_device(device, precision)
         self._pack, self._device, self._precision = pack, device, precision

@@ -192,6 +192,21 @@ def test_a_large_cover_is_never_read(data):
         file.seek(file.frames // 2)
         np.testing.assert_array_equal(file.read(), melwire.decode(data)[0][file.frames // 2 :])
     assert source.bytes_read < 200_000
+    source = CountingFile(source.getvalue())
+    source.read = source.read1
+    np.testing.assert_array_equal(melwire.decode(source)[0], melwire.decode(data)[0])
+    assert source.bytes_read < 500_000
+
+
+def test_a_vaes_latents_are_trimmed_by_whole_packets_and_refuse_a_seek():
+    data = melwire.encode(np.random.default_rng(0).normal(0, 0.1, 80_000), 16_000, model="mel-vae")
+    cut = rewritten(data, range(5), trim=Trim(20_000, 17_000))
+    with open_mlw(io.BytesIO(cut), output="latents") as file:
+        latents = file.read()
+        with pytest.raises(melwire.InputError, match="in order"):
+            file.seek(0)
+    np.testing.assert_array_equal(latents, melwire.decode_latents(cut))
+    np.testing.assert_array_equal(latents, melwire.decode_latents(rewritten(data, [1, 2])))
 
 
 def test_a_long_gap_is_read_in_pieces_and_refused_whole(data):

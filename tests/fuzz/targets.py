@@ -17,8 +17,10 @@ from melwire.audio.pcm import RawFormat
 from melwire.audio.retiming import Cut, retimed
 from melwire.audio.source import ByteSource
 from melwire.audio.tags import Metadata
+from melwire.codec.attachments import Attachments, Chapter, CueSheet, CueTrack, Picture
 from melwire.codec.container import layout as container
 from melwire.codec.container.reader import Damage, FileReader, Header, Interval
+from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.errors import BitstreamError, InputError
 from melwire.codec.file_decoder import FileDecoder
@@ -43,9 +45,17 @@ MAX_DECODED_PACKETS = 8  # a few bytes can state a gap of a day
 TABLES = symbols.make_tables(np.array([0.001, 0.5, 1, 2.0])[:, None] ** np.arange(symbols.SYMBOLS))
 TAGS = {"title": "Wren é", "comment": "dawn", "site": "7"}
 
+ATTACHMENTS = Attachments(
+    {"artist": ("a", "b")},
+    (Picture(b"image"),),
+    (Chapter(0.5, "One"),),
+    CueSheet((CueTrack(1, ((1, 0),)),), 588),
+    "s24",
+)
+
 
 def _events(data, piece_bytes, wait_for_checksum=True):
-    reader = FileReader(wait_for_checksum)
+    reader = FileReader(wait_for_checksum, with_attachments=wait_for_checksum)
     pieces = (data[at : at + piece_bytes] for at in range(0, len(data), piece_bytes))
     try:
         return [*chain.from_iterable(map(reader.push, pieces)), *reader.flush()]
@@ -57,7 +67,7 @@ def _check_events(events, file_bytes):
     """The header comes first, time never goes back, and nothing is beyond the limits."""
     header, next_index = events[0], 0
     assert isinstance(header, Header)
-    container.pack_tags(header.tags)
+    container.pack_tags(header.tags, header.attachments, header.provenance)
     for event in events[1:]:
         assert 0 <= event.offset <= event.offset + event.size <= file_bytes
         if isinstance(event, Damage) and event.lost:
@@ -222,7 +232,8 @@ def _encode(shape, **settings):
 
 
 def _file(info, packets, pre_roll=0):
-    writer = FileWriter(info, TAGS)
+    extras = (ATTACHMENTS, Trim(50, 900), bytes(6)) if pre_roll else ()
+    writer = FileWriter(info, TAGS | {"artist": "a; b"}, *extras)
     return b"".join(writer.write(packet, at < pre_roll) for at, packet in enumerate(packets)) + writer.close()
 
 
