@@ -29,6 +29,7 @@ COMMANDS = {
     "intercom": "talk with other nodes, both ways",
     "record": "archive every node's stream",
     "export": "cut a span of time from an archive",
+    "archive": "list, check and correct an archive",
     "detect": "find events in files, archives or live audio",
     "learn": "make a detector from folders of examples",
     "nodes": "list the nodes on a broker",

@@ -19,11 +19,16 @@ from .recordings import Recording, describe_segment
 
 def add_to_index(path: Path, name: SegmentName) -> None:
     with contextlib.suppress(OSError, BitstreamError):
-        one = describe_segment(path, name)
-        if one.has_header and one.has_ending:
-            fields = (one.stream, pack_info(one.info).hex(), one.origin_s, one.start, one.end, one.end_sample)
-            line = " ".join(map(str, (path.name, path.stat().st_size, *fields))).encode()
-            disk.append(path.with_name(INDEX_FILE), b"%s %d\n" % (line, zlib.crc32(line)))
+        if line := index_line(path.name, path.stat().st_size, describe_segment(path, name)):
+            disk.append(path.with_name(INDEX_FILE), line + b"\n")
+
+
+def index_line(file_name: str, size_bytes: int, one: Recording) -> bytes | None:
+    if not (one.has_header and one.has_ending):
+        return None
+    fields = (one.stream, pack_info(one.info).hex(), one.origin_s, one.start, one.end, one.end_sample)
+    line = " ".join(map(str, (file_name, size_bytes, *fields))).encode()
+    return b"%s %d" % (line, zlib.crc32(line))
 
 
 def read_index(day_folder: Path) -> dict[tuple[str, int], Recording]:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from ...audio import recorders
 from ...codec.container import layout, parts
 from ...codec.container.reader import Event, FileReader, Header, Interval
+from ...codec.container.trim import NO_TRIM
 from ...codec.errors import BitstreamError, InputError
 from ...codec.packets import Packet, StreamInfo
 from ...files.dating import Dating, StatedTime
@@ -33,6 +34,7 @@ class Recording:
     has_ending: bool = True
     slowdown: float = 1.0  # of a time-expanded bat recording in a tree
     stated: StatedTime | None = None  # what a file in a tree says of its time
+    skip_samples: int = 0  # of its first packets, which the trim of a file that was cut hides
 
     @property
     def clock_hz(self) -> int:
@@ -46,7 +48,7 @@ class Recording:
 
     @property
     def start_sample(self) -> int:
-        return self.info.start_sample(self.start)
+        return self.info.start_sample(self.start) + self.skip_samples
 
     @property
     def start_s(self) -> float:
@@ -60,7 +62,7 @@ class Recording:
         """Return None if its header is damaged now."""
         try:
             with self.path.open("rb") as file:
-                info, tags = _read_header(file)
+                info, tags = _read_header(file)[:2]
         except (OSError, BitstreamError):  # reading its audio reports this
             return {}
         return tags if len(info.model_id) > layout.SHORT_ID_BYTES else None
@@ -79,7 +81,7 @@ class Recording:
 def describe_segment(path: Path, name: SegmentName) -> Recording:
     """Raise OSError or BitstreamError if none of its audio can be read."""
     with path.open("rb", buffering=0) as file:
-        info, tags = _read_header(file)
+        info, tags = _read_header(file)[:2]
         try:
             origin_s = datetime.fromisoformat(tags["captured"]).timestamp()
             origin_s -= int(tags["start_sample"]) / info.sample_rate
@@ -91,7 +93,8 @@ def describe_segment(path: Path, name: SegmentName) -> Recording:
 def describe_file(path: Path, stream: str, dating: Dating) -> Recording:
     """As `describe_segment`, for any other file. Raise InputError if it has no time."""
     with path.open("rb", buffering=0) as file:
-        info, tags = _read_header(file)
+        header = _read_header(file)
+        info, tags, trim = header.info, header.tags, header.trim
         stated = dating.read(path, tags, info.sample_rate)
         if (start_s := dating.date([stated])[0].start_s) is None:
             raise InputError(
@@ -99,11 +102,15 @@ def describe_file(path: Path, stream: str, dating: Dating) -> Recording:
                 "or give `name_pattern=`"
             )
         start, slowdown = 0, recorders.slowdown(tags)
-        if "start_sample" in tags:  # a segment under another name
+        if "start_sample" in tags or trim != NO_TRIM:  # a segment under another name, or a file that was cut
             heard = (one for one in _events(file, 0) if isinstance(one, Interval) and not one.pre_roll)
-            start, slowdown = next((one.packets[0].index for one in heard), 0), 1.0
-        origin_s = start_s - info.start_sample(start) / info.sample_rate
-        found = replace(_describe(file, path, stream, info, origin_s, start), slowdown=slowdown)
+            start = next((one.packets[0].index for one in heard), 0)
+            slowdown = 1.0 if "start_sample" in tags else slowdown
+        samples = trim.span(info, start).samples
+        origin_s = start_s - samples.start / round(info.sample_rate * slowdown)
+        found = _describe(file, path, stream, info, origin_s, start)
+        end_sample = min(found.end_sample, samples.stop)
+        found = replace(found, end_sample=end_sample, slowdown=slowdown, skip_samples=trim.skip_samples)
         return replace(found, stated=replace(stated, duration_s=found.end_s - found.start_s))
 
 
@@ -120,18 +127,18 @@ def _describe(
     return Recording(path, stream, info, origin_s, start, last.index + 1, info.end_sample(last), bool(record))
 
 
-def _read_header(file: BinaryIO) -> tuple[StreamInfo, dict[str, str]]:
+def _read_header(file: BinaryIO) -> Header:
     """Without a valid header, the first valid interval gives the settings."""
     data = bytearray()
     while chunk := file.read(max(512, 8 * len(data))):
         data += chunk
         try:
-            return parts.parse_header(data)[0][:2]
+            return parts.parse_header(data)[0]
         except layout.Truncated:
             continue
         except BitstreamError:
             break
-    return next(event.info for event in _events(file, 0) if isinstance(event, Header)), {}
+    return next(event for event in _events(file, 0) if isinstance(event, Header))
 
 
 def read_end_record(file: BinaryIO) -> parts.EndRecord | None:

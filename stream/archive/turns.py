@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...storage import disk
 from ...storage.atomic import make_folder, replace_file, sync_folder
-from .names import EDIT_FOLDER
+from .names import EDIT_FOLDER, LEDGERS
 
 TURN_FILE = ".turn"
 _JOURNAL, _FINISHED, _EDITED = "journal.json", "finished.json", "streams"
@@ -104,7 +104,8 @@ def _finish(folder: Path) -> None:
     emptied = {(folder / name).parent for name in journal.deletions}
     for parent in filter(Path.exists, emptied):
         sync_folder(parent)
-    for parent in [*emptied, *{one.parent for one in emptied} - {folder}]:
+    nodes = {folder / Path(name).parts[0] for name in journal.deletions}
+    for parent in [*emptied, *(node / LEDGERS for node in nodes), *nodes]:
         with contextlib.suppress(OSError):  # it still holds something
             parent.rmdir()
     path.replace(path.with_name(_FINISHED))

@@ -25,8 +25,8 @@ from .catalog import Catalog, NodeRecordings
 from .coverage import MAX_SLIP_S, coverage_us
 from .follower import Follower
 from .inventory import StreamSummary, summarise
-from .packs import GetModel, first_that_fits
 from .selection import DamagedSpan, Overlap, Selection, UndecodedSpan
+from .tracks import GetModel
 
 MAX_SPAN_S = 31 * 86_400
 _MAX_READ_BYTES = 4 << 30
@@ -67,17 +67,14 @@ class Archive:
         self,
         folder: str | os.PathLike[str],
         *,
-        model: AnyModel | GetModel | Sequence[AnyModel | GetModel] = None,
+        model: AnyModel | GetModel | Sequence[AnyModel] = None,
         timezone: tzinfo | str | None = None,
         name_pattern: str | None = None,
     ) -> None:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise InputError(f"{folder} is not a folder; give the one that `melwire record` writes")
-        models = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
-        self._get_model = first_that_fits(
-            one if callable(one) else ModelChoice(one, strict=False) for one in models or [None]
-        )
+        self._get_model = model if callable(model) else ModelChoice.for_any_stream(model)
         self._zone = parse_zone(timezone) if isinstance(timezone, str) else timezone
         self._catalog = Catalog(
             self.folder, Dating(self._zone, NamePattern(name_pattern) if name_pattern else None)
@@ -177,9 +174,7 @@ class Archive:
 
     def cut(self, node: str, start: Time, end: Time, *, stream: str | None = None) -> Selection:
         """Plan a span that has audio, for `read`, `export` and the monitor."""
-        span = self._span(start, end)
-        if span.duration_s > MAX_SPAN_S:
-            raise InputError(f"a span lasts {MAX_SPAN_S // 86_400} days at most; ask for it in parts")
+        span = _checked(self._span(start, end))
         cut = Selection(node, span, self._contents(node, span), self._get_model, stream)
         if cut.is_empty:
             what = f"{node}'s stream {stream}" if stream else node
@@ -187,6 +182,13 @@ class Archive:
                 f"{self.folder} has no audio of {what} from {iso_time(1000 * span.start_s)} to "
                 f"{iso_time(1000 * span.end_s)}; {self._explain(cut)}"
             )
+        return cut
+
+    def cut_recording(self, one: StreamSummary, span: Span) -> Selection:
+        """Plan a span of one of `recordings` alone, for `export`."""
+        cut = Selection(one.node, _checked(span), [NodeRecordings(one.segments)], self._get_model)
+        if cut.is_empty:
+            raise InputError(f"{one.node}'s stream {one.stream} has no audio in that span")
         return cut
 
     def _explain(self, cut: Selection) -> str:
@@ -214,6 +216,12 @@ class Archive:
         if span.duration_s <= 0:
             raise InputError(f"a span must end after it starts, and {end!r} is not after {start!r}")
         return span
+
+
+def _checked(span: Span) -> Span:
+    if span.duration_s > MAX_SPAN_S:
+        raise InputError(f"a span lasts {MAX_SPAN_S // 86_400} days at most; ask for it in parts")
+    return span
 
 
 def _check_output(output: str, allowed: tuple[str, ...] = get_args(Output)) -> None:

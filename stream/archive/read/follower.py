@@ -17,8 +17,7 @@ from ...wire.ranges import Ranges
 from ..recordings import Recording
 from ..spans import Span
 from .catalog import Catalog, NodeRecordings
-from .packs import GetModel
-from .tracks import Track
+from .tracks import GetModel, Track
 
 _POLL_S = 1.0
 _BLOCKS_AT_ONCE = 25

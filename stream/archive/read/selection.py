@@ -21,8 +21,7 @@ from ..recordings import Recording
 from ..spans import Span, as_spans, iso_time, microseconds
 from .catalog import NodeRecordings, Unreadable
 from .coverage import MAX_SLIP_S, present_samples
-from .packs import GetModel
-from .tracks import SAME_CLOCK_S, Track
+from .tracks import SAME_CLOCK_S, GetModel, Track
 
 _MAX_FILLER = 1 << 20  # values of silence at once
 _SEGMENT_TAGS = ("stream", "start_sample", "captured")
@@ -102,7 +101,10 @@ class Selection:
 
     @cached_property
     def tags(self) -> dict[str, str]:
-        """Those of the first recording heard, with the node and this span's start."""
+        return self.tags_at(self.start_s)
+
+    def tags_at(self, start_s: float) -> dict[str, str]:
+        """Return those of the first recording heard, with the node, for a file that starts then."""
         start_us, _, track = self._parts[0]
         sample = track.sample_at(start_us / 1e6)
         tags = next((one.read_tags() for one in track.recordings if one.end_sample > sample), None) or {}
@@ -110,8 +112,8 @@ class Selection:
         if track.slowdown > 1:
             tags = retiming.in_real_time(tags, track.info.sample_rate)[0]
         rate = track.clock_hz  # what a field recorder wrote tells of the stream's first sample
-        tags = retiming.retimed(tags, retiming.Cut(rate, rate, self.start_s - track.origin_s)).tags
-        return tags | {"node": self.node, "captured": iso_time(1000 * self.start_s)}
+        tags = retiming.retimed(tags, retiming.Cut(rate, rate, start_s - track.origin_s)).tags
+        return tags | {"node": self.node, "captured": iso_time(1000 * start_s)}
 
     @property
     def frame_s(self) -> float:
@@ -231,6 +233,15 @@ class Selection:
         """Yield each stream that is heard, in order, with its samples that are."""
         for start_us, end_us, track in self._parts:
             yield track, track.sample_at(start_us / 1e6), track.sample_at(end_us / 1e6)
+
+    def as_one_track(self) -> tuple[Track, int, int]:
+        """Return its only stream and that stream's samples, whatever the clock did meanwhile."""
+        stretches = sorted(self.stretches(), key=lambda stretch: stretch[1])
+        track = stretches[0][0]
+        for other in {stretch[0] for stretch in stretches} - {track}:
+            track.recordings += other.recordings
+            other.findings = track.findings
+        return track, stretches[0][1], max(end for _, _, end in stretches)
 
     def _found_us(self, samples_of: Callable[[Track], Ranges]) -> Ranges:
         parts = self.stretches()

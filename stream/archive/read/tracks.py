@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from ..recordings import Recording
 
 SAME_CLOCK_S = 1.0  # a stream's recordings whose times agree this well are joined sample by sample
 _ROWS_AT_ONCE = 600  # frames times channels, of which the networks take many sync intervals together
+
+GetModel = Callable[[StreamInfo], CodecModel]
 
 # An interval's place in the merge, and the interval. With none, it only says when to open its file.
 _Entry = tuple[tuple[int, bool, int], Path, reader.Interval | None]
@@ -131,6 +133,17 @@ class Track:
                 yield self._trimmed(decoded, packet.index, start, end)
             if packet.index == last:
                 return
+
+    def packets(self, start: int, end: int) -> Iterator[Packet]:
+        """Yield those that hold the samples from `start` up to `end`, after those that they depend on."""
+        info = self.info
+        first, last = ((sample + info.frame_samples) // info.packet_samples for sample in (start - 1, end))
+        for _, packet, _ in self._packets(first, last + 1):
+            samples = max(start, info.start_sample(packet.index)), min(end, info.end_sample(packet))
+            self.findings.heard.add(*samples)
+            if not packet.payload:
+                self.findings.quiet.add(*samples)
+            yield packet
 
     def _read_ahead(self, timeline: Timeline, first: int, last: int) -> Iterator[tuple[_Found, object]]:
         run: list[_Found] = []

@@ -1,0 +1,1 @@
+"""Corrects an archive: retimes, renames and removes its recordings without decoding them."""
