@@ -166,3 +166,23 @@ def test_a_stop_writes_all_that_has_arrived(mosquitto, commands, tmp_path):
     receiver.terminate()
     assert receiver.wait(60) == 0
     assert soundfile.info(tmp_path / "out.wav").frames == 60 * RATE
+
+
+def test_receive_mixes_in_a_node_that_restarts(mosquitto, commands, bundles, tmp_path):
+    receiver = commands.connected(
+        "receive", "out.wav", "--node", "a", "--node", "b", "--rate", str(RATE), "--broker", mosquitto.url
+    )
+    quiet = encoded(np.zeros((8 * RATE, 1), np.float32))
+    again = [replace(one, stream="ab" * 6, captured_ms=one.captured_ms + 4000) for one in bundles]
+
+    async def both():
+        async with bystander(mosquitto.url, "nothing") as peer:
+            for pair in itertools.zip_longest([*bundles, *[None] * 9, *again], quiet):
+                for node, bundle in zip("ab", pair, strict=True):
+                    if bundle:
+                        await peer.say(f"melwire/{node}/audio", pack_bundle(bundle))
+
+    asyncio.run(both())
+    assert receiver.wait(60) == 0
+    mix = soundfile.read(tmp_path / "out.wav")[0]
+    assert np.square(mix).sum() == pytest.approx(2 * np.square(decoded(bundles)).sum(), rel=0.05)
