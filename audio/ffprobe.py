@@ -12,6 +12,7 @@ from typing import Any
 from ..codec.attachments import FRONT_COVER, Chapter, Picture
 from ..codec.errors import InputError
 from . import chapters, pictures
+from .speakers import NO_SPEAKERS
 from .tags import CHANNEL_MASK, Metadata, usual_name
 
 # A playlist posing as audio must not make ffmpeg reach the network.
@@ -62,7 +63,7 @@ def probe(path: str) -> Probe:
         if value != "und":
             found.add(name, value)
     if track.get("channels", 0) > 2 and track.get("channel_layout", "unknown") == "unknown":
-        found.tags.setdefault(CHANNEL_MASK, "0x0000")  # or ffmpeg would guess one
+        found.tags.setdefault(CHANNEL_MASK, NO_SPEAKERS)  # or ffmpeg would guess one
     _separate_values(path, found)
     found.chapters = chapters.in_order(map(_chapter, report.get("chapters", [])))
     found.sample_format = _sample_format(track)

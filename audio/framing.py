@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..codec.errors import InputError
 from . import id3, mpeg_frames, pictures
+from .foreign_blocks import ForeignBlock
 from .source import BLOCK_BYTES, ByteSource
 from .tags import MAX_TAG_BLOCK_BYTES, Metadata
 
@@ -79,7 +80,7 @@ def _add_tag(metadata: Metadata, tag: bytes, is_start: bool) -> None:
     if tag.startswith(b"ID3"):
         (metadata.update if is_start or not metadata.tags else metadata.note_later_part)(id3.parse(tag))
     elif tag.startswith(b"LYRICS"):
-        metadata.leave_out("the Lyrics3 tag")
+        metadata.fill(Metadata({"lyrics3": tag.decode("latin-1")}))
     else:
         metadata.fill(id3.parse_v1(tag) if tag.startswith(b"TAG") else _parse_ape(tag))
 
@@ -97,7 +98,7 @@ def _parse_ape(tag: bytes) -> Metadata:
             picture = pictures.found_picture(image, role, file_name.decode(errors="replace"))
             found.add_picture(picture if image and at <= len(tag) else None)
         elif not is_text:
-            found.leave_out(f"the tag {name}")
+            ForeignBlock("ape", name, tag[name_end + 1 : at]).add_to(found)
     return found
 
 

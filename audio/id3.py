@@ -4,7 +4,6 @@ tinytag reads version 1 and knows the genres. Version 2 is read here, since tiny
 chapters and other frames without saying so, and what is not kept must be reported.
 """
 
-import base64
 import io
 import re
 import struct
@@ -13,10 +12,10 @@ from collections.abc import Iterator, Sequence
 
 from ..codec.attachments import VALUE_SEPARATOR, Chapter, Picture
 from . import chapters, pictures
+from .foreign_blocks import ForeignBlock, foreign_block
 from .tags import MAX_BLOCK_BYTES, Metadata
 
 HEADER_BYTES, V1_BYTES = 10, 128
-RAW_PREFIX = "id3:"  # of the tags that hold other frames, such as ratings, in base64
 _FRAMES = {
     "title": "TIT2",
     "artist": "TPE1",
@@ -159,7 +158,7 @@ def _add_frame(found: Metadata, frame: str, data: bytes) -> None:
     elif frame in _LINKS and data:
         found.add(frame, data.decode("latin-1"))
     elif data:
-        found.add(f"{RAW_PREFIX}{frame}", base64.b64encode(data).decode())
+        ForeignBlock("id3", frame, data).add_to(found)
     else:
         found.leave_out(f"ID3 frame {frame}")
 
@@ -234,16 +233,6 @@ def parse_v1(tag: bytes) -> Metadata:
     return found
 
 
-def raw_frame(name: str, value: str) -> tuple[str, bytes] | None:
-    """Return the id and content of the frame that a tag holds, or None for a tag that is only text."""
-    if not re.fullmatch(RAW_PREFIX + "[a-z0-9]{3,4}", name):
-        return None
-    try:
-        return name.removeprefix(RAW_PREFIX).upper(), base64.b64decode(value, validate=True)
-    except ValueError:
-        return None
-
-
 def _frame(frame: str, data: bytes) -> bytes:
     return frame.encode() + _to_syncsafe(len(data)) + b"\0\0" + data
 
@@ -254,9 +243,9 @@ def _text_frame(frame: str, *texts: str) -> bytes:
 
 def _tag_frames(name: str, values: Sequence[str]) -> Iterator[bytes]:
     frame = name.upper() if _OWN_IDS.fullmatch(name) else _FRAMES.get(name, "TXXX")
-    raw_frames = [raw for value in values if (raw := raw_frame(name, value)) and len(raw[0]) == 4]
-    if len(raw_frames) == len(values):
-        yield from (_frame(*raw) for raw in raw_frames)
+    blocks = [block for value in values if (block := foreign_block(name, value))]
+    if len(blocks) == len(values) and re.fullmatch("id3:[a-z0-9]{4}", name):
+        yield from (_frame(block.id.upper(), block.data) for block in blocks)
     elif name.upper() in _LINKS and VALUE_SEPARATOR.join(values).isascii():
         yield from (_frame(name.upper(), value.encode()) for value in values)
     elif frame in _WITH_LANGUAGE:

@@ -5,6 +5,7 @@ import struct
 from dataclasses import dataclass
 
 from . import framing, id3
+from .foreign_blocks import ForeignBlock
 from .source import ByteSource
 from .tags import MAX_BLOCK_BYTES, MAX_TAG_BLOCK_BYTES, Metadata
 
@@ -18,7 +19,7 @@ _CAF_NAMES = {
 # libsndfile reads these, or they describe the encoding.
 _UNREMARKABLE = (
     *(b"COMM", b"FVER", b"NAME", b"AUTH", b"(c) ", b"ANNO", b"PEAK", b"CHAN", b"FLLR"),
-    *(b"desc", b"chan", b"kuki", b"pakt", b"peak", b"free"),
+    *(b"desc", b"chan", b"kuki", b"pakt", b"peak", b"free", b"ovvw"),
 )
 
 
@@ -77,6 +78,9 @@ def _read_chunks(source: ByteSource, size: int, metadata: Metadata) -> Extent:
             texts = source.read(min(declared, MAX_BLOCK_BYTES))[4:].decode(errors="replace").split("\0")
             for name, value in zip(texts[::2], texts[1::2], strict=False):
                 metadata.add(_CAF_NAMES.get(name, name), value)
+        elif chunk_id not in _UNREMARKABLE and declared <= MAX_BLOCK_BYTES:
+            block = ForeignBlock("caf" if is_caf else "aiff", chunk_id.decode(), source.read(declared))
+            block.add_to(metadata)
         elif chunk_id not in _UNREMARKABLE:
             metadata.leave_out(f"the {chunk_id.decode().strip()} chunk")
         source.seek(end + (0 if is_caf else declared % 2))

@@ -32,7 +32,7 @@ class _DecoderProcess:
             start_new_session=True,  # Ctrl-C is for this process to handle
         )
         assert isinstance(self._process.stdout, io.RawIOBase)
-        self._answers = io.BufferedReader(self._process.stdout)
+        self._answers: io.BufferedReader = io.BufferedReader(self._process.stdout)
         self._error: Exception | None = None
 
     @property

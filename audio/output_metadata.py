@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from ..codec.attachments import Attachments
-from . import chapters, chunks, cue_sheets, id3, start_time, xiph
+from . import chapters, chunks, cue_sheets, start_time, xiph
+from .foreign_blocks import foreign_block
 from .retiming import Cut, retimed
 from .tags import Metadata, with_gain_tags_for
 
-_TIMED_ID3_FRAMES = ("SYLT", "ETCO", "SYTC", "POSS")
+_TIMED_ID3_FRAMES = ("sylt", "etco", "sytc", "poss")
+_CONTAINERS = {"wav": "id3", "mp3": "id3", "flac": "flac"}  # whose foreign blocks each format holds
 
 
 def metadata_for(file_format: str, tags: Mapping[str, str], attachments: Attachments, cut: Cut) -> Metadata:
@@ -25,7 +27,7 @@ def metadata_for(file_format: str, tags: Mapping[str, str], attachments: Attachm
         is_marked = bool(markers) and not result.chapters
         result.chapters = result.chapters or chapters.cut_chapters(markers, cut.start_s, cut.duration_s)
         _drop_chunks(result, cut.to_hz, said_otherwise=("cue", "adtl") if is_marked else ())
-    _fit_id3_frames(result, has_id3=file_format in ("wav", "mp3"), is_moved=cut.start_s > 0)
+    _fit_foreign_blocks(result, file_format, is_moved=cut.start_s > 0)
     if file_format == "flac":
         _fit_pictures_to_flac(result)
     elif sheet := result.cue_sheet:
@@ -47,12 +49,14 @@ def _drop_chunks(metadata: Metadata, sample_rate: int, said_otherwise: tuple[str
         metadata.tags[start_time.START_TAG] = start.isoformat()
 
 
-def _fit_id3_frames(metadata: Metadata, has_id3: bool, is_moved: bool) -> None:
+def _fit_foreign_blocks(metadata: Metadata, file_format: str, is_moved: bool) -> None:
     for name in list(metadata.tags):
-        raw = id3.raw_frame(name, metadata.values(name)[0])
-        if raw and (not has_id3 or (is_moved and raw[0] in _TIMED_ID3_FRAMES)):
+        block = foreign_block(name, metadata.values(name)[0])
+        if block and (
+            block.container != _CONTAINERS.get(file_format) or (is_moved and block.id in _TIMED_ID3_FRAMES)
+        ):
             del metadata.tags[name]
-            metadata.leave_out(f"ID3 frame {raw[0]}" + " (only WAV and MP3 hold it)" * (not has_id3))
+            metadata.leave_out(f"the {block}")
 
 
 def _fit_pictures_to_flac(metadata: Metadata) -> None:

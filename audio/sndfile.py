@@ -11,7 +11,8 @@ from ..codec.types import Floats
 from . import framing, xiph
 from .readers import AudioReader
 from .source import ByteSource, Feed
-from .tags import Metadata
+from .speakers import NO_SPEAKERS
+from .tags import CHANNEL_MASK, Metadata
 
 _UNKNOWN_SAMPLES = 1 << 48  # libsndfile reports nearly 2**63 for an unknown length
 _PADDING_BYTES = 64
@@ -42,6 +43,8 @@ class SndfileReader(AudioReader):
         found = Metadata(sample_format=_SAMPLE_FORMATS.get(file.subtype))
         for name, value in file.copy_metadata().items():
             found.add(name, value)
+        if file.format == "OGG" and file.channels > 2 and not xiph.has_speaker_order(head):
+            found.tags[CHANNEL_MASK] = NO_SPEAKERS
         metadata.fill(found)
         super().__init__(source, file.samplerate, file.channels, metadata)
         self.resources.callback(file.close)

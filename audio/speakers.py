@@ -9,6 +9,7 @@ from ..codec.errors import InputError
 from ..codec.types import Floats
 from .tags import CHANNEL_MASK
 
+NO_SPEAKERS = "0x0000"
 USUAL_MASKS = {1: 0x4, 2: 0x3, 3: 0x7, 4: 0x33, 5: 0x37, 6: 0x3F, 7: 0x70F, 8: 0x63F}
 _LOW_FREQUENCY_BIT = 3
 _HALF_POWER = 0.5**0.5

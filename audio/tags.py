@@ -37,6 +37,7 @@ class Metadata:
     chapters: tuple[Chapter, ...] = ()
     cue_sheet: CueSheet | None = None
     sample_format: str | None = None
+    later_parts: set[frozenset[tuple[str, str]]] = field(default_factory=set, repr=False)  # their tags
 
     @classmethod
     def of(cls, tags: Mapping[str, str], attachments: Attachments) -> "Metadata":
@@ -106,10 +107,14 @@ class Metadata:
         self.update(missing)
 
     def note_later_part(self, later: "Metadata") -> None:
-        """Recordings that are joined keep the first one's tags, and the pictures of all."""
+        """Keep the first part's tags, and those of later parts that differ as `part2:title` and so on."""
         self.fill(Metadata({}, later.left_out, pictures=later.pictures))
-        if not later.tags.items() <= self.tags.items() or later.chapters or later.cue_sheet:
-            self.leave_out("the tags of later parts")
+        if later.chapters or later.cue_sheet:
+            self.leave_out("the chapters of later parts")
+        own = {name: value for name, value in later.tags.items() if self.tags.get(name) != value}
+        if own and (key := frozenset(own.items())) not in self.later_parts:  # each is surveyed, and then read
+            self.later_parts.add(key)
+            self.tags |= {f"part{len(self.later_parts) + 1}:{name}": value for name, value in own.items()}
 
 
 def usual_name(name: str) -> str:

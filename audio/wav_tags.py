@@ -26,7 +26,7 @@ _INFO_IDS = {
 }
 _INFO_NAMES = {id_: name for name, id_ in _INFO_IDS.items()} | {b"IPRT": "tracknumber", b"ISFT": "software"}
 _LONG_ENTRY_BYTES = 2040  # libsndfile reads no further in the list than an entry of about this size
-_ABOUT_THE_ENCODING = (b"fact", b"PEAK")
+_ABOUT_THE_ENCODING = (b"fact", b"PEAK", b"MD5 ")
 _PADDING = (b"JUNK", b"PAD ", b"FLLR", b"FILL")
 
 
@@ -39,8 +39,6 @@ def add_chunk(metadata: Metadata, chunk: Chunk) -> None:
         _add_info(metadata, chunk.body)
     elif chunk.id.lower() == b"id3 ":
         metadata.update(id3.parse(chunk.body))
-    elif chunk.id == b"MD5 ":
-        metadata.leave_out("the checksum of the original samples")
     elif chunk.id not in (*_ABOUT_THE_ENCODING, *chunks.STRUCTURAL_IDS) and not _is_padding(chunk):
         if chunk.id == b"bext":
             metadata.tags.update(recorders.bext_tags(chunk.body))

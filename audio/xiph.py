@@ -18,6 +18,7 @@ from ..codec.attachments import Picture
 from ..storage.atomic import replace_start
 from . import chapters, cue_sheets, ogg, pictures, wav_tags
 from .chunks import Chunk
+from .foreign_blocks import ForeignBlock, foreign_block
 from .ogg import Page
 from .source import ByteSource
 from .speakers import USUAL_MASKS, stated_mask
@@ -37,6 +38,7 @@ _MAX_FLAC_BLOCK_BYTES = (1 << 24) - 1
 # FLAC's usual surround speakers are at the sides, and WAV's at the back. `flac` states a mask in four digits,
 # so this spelling shows that the file only implied it.
 _IMPLIED_FLAC_MASKS = {5: "0x607", 6: "0x60F"}
+_APPLICATION_TAG = "flac:application"
 _VENDOR = b"Melwire"
 
 
@@ -114,7 +116,7 @@ def read_flac_metadata(source: ByteSource, start: int) -> Metadata:
             if not found.cue_sheet:
                 found.leave_out("a damaged cue sheet")
         elif kind == _FLAC_APPLICATION and source.peek(4) != b"riff":
-            found.leave_out("an application's FLAC block")
+            ForeignBlock("flac", "application", source.read(size)).add_to(found)
         elif kind == _FLAC_APPLICATION:  # a WAV chunk, from `flac --keep-foreign-metadata`
             block = source.read(size)
             chunk_id, body = block[4:8], block[12 : 12 + int.from_bytes(block[8:12], "little")]
@@ -164,8 +166,16 @@ def write_flac_metadata(file: BinaryIO, metadata: Metadata, channels: int) -> No
         del tags[CHANNEL_MASK]
     elif channels in _IMPLIED_FLAC_MASKS:
         tags.setdefault(CHANNEL_MASK, f"0x{USUAL_MASKS[channels]:04X}")
+    foreign = [
+        block.data
+        for text in metadata.values(_APPLICATION_TAG)
+        if (block := foreign_block(_APPLICATION_TAG, text))
+    ]
+    if foreign:
+        del tags[_APPLICATION_TAG]
     old = [(kind, file.read(size)) for kind, size in _flac_blocks(file, 0)]
     blocks = [old[0], (_FLAC_COMMENTS, _pack_comments(replace(metadata, tags=tags, pictures=[])))]
+    blocks += [(_FLAC_APPLICATION, data) for data in foreign]
     if metadata.cue_sheet:
         blocks.append((_FLAC_CUE_SHEET, cue_sheets.pack_block(metadata.cue_sheet)))
     blocks += [(_FLAC_PICTURE, pictures.pack_block(picture)) for picture in metadata.pictures]

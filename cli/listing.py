@@ -5,7 +5,7 @@ from typing import Any
 
 from ..audio import chunks
 from ..audio.chapters import lift_chapters
-from ..audio.id3 import raw_frame
+from ..audio.foreign_blocks import foreign_block
 from ..audio.pictures import describe_picture, role_name
 from ..codec.container.reader import Header
 from .progress import size
@@ -43,8 +43,8 @@ def metadata_facts(header: Header) -> dict[str, Any]:
 def metadata_lines(header: Header) -> list[tuple[str, str]]:
     attachments = lift_chapters(header.tags, header.attachments)[1]
     lines = [
-        (f"ID3 frame {frame[0]}", size(len(frame[1])))
-        if (frame := raw_frame(name, value))
+        (str(block), size(len(block.data)))
+        if (block := foreign_block(name, value))
         else (f"tag {name}", value)
         for name, values in attachments.tag_values(_text_tags(header)).items()
         for value in values

@@ -164,7 +164,8 @@ class UltrasoundMeter:
 
     def _band_energies(self, power: np.ndarray) -> np.ndarray:
         starts = self._first_bin + _BAND_BINS * np.arange(self._bands)  # the last band takes the rest
-        return np.add.reduceat(power, starts, axis=-1)
+        energies: np.ndarray = np.add.reduceat(power, starts, axis=-1)
+        return energies
 
     def _treble(self, power: np.ndarray) -> np.ndarray:
         """Return what each band would hold if it only went on from the sound below it."""

@@ -185,3 +185,25 @@ def test_aac_ends_at_the_length_that_its_file_states(cli, record, samples):
     ffmpeg("-i", record(seconds=samples / 44_100, sample_rate=44_100), "a.m4a")
     cli("encode", "a.m4a", "a.mlw")
     assert cli("info", "a.mlw", "--json").json["samples"] == samples
+
+
+@pytest.mark.parametrize("extension", ["ogg", "mp3", "flac"])
+def test_the_tags_of_joined_files_are_all_kept(cli, record, extension):
+    parts = [record(f"{title}.{extension}", 0.5, title=title, artist="All") for title in ("A", "B", "C")]
+    if extension == "mp3":
+        for path in parts:
+            ffmpeg("-y", "-i", record("a.wav", 0.5, title=path.stem, artist="All"), path)
+    Path("joined").write_bytes(b"".join(path.read_bytes() for path in parts))
+    assert cli("encode", "joined", "a.mlw", "--json").json["left_out"] == []
+    cli("decode", "a.mlw", "b.flac")
+    assert dict(comments("b.flac")) == {"title": "A", "artist": "All", "part2:title": "B", "part3:title": "C"}
+
+
+def test_an_applications_flac_block_comes_back(cli, record):
+    data, block = record("a.flac", 0.3).read_bytes(), b"\2\0\0\7test\0\1\2"
+    Path("a.flac").write_bytes(data[:42] + block + data[42:])
+    assert cli("encode", "a.flac", "a.mlw", "--json").json["left_out"] == []
+    cli("decode", "a.mlw", "b.flac")
+    listed = run("metaflac", "--list", "--block-type=APPLICATION", "b.flac")
+    assert (b"74657374" in listed, listed.endswith(b"\0\1\2"), comments("b.flac")) == (True, True, [])
+    assert cli("decode", "a.mlw", "b.wav", "--json").json["left_out"] == ["the FLAC block APPLICATION"]
