@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     settings = pick(SendSettings, values)
     options = dataclasses.asdict(settings)
     node = check_node_name(options.pop("node"))
-    sender = Sender(node, pick(BrokerSettings, values), model=chosen_model(values).load(), **options)
+    sender = Sender(node, pick(BrokerSettings, values), model=chosen_model(values), **options)
     problems: list[str] = []
     items = open_source(source, settings, sender, problems.append)
     uncoded = _Uncoded()
@@ -112,5 +112,6 @@ def _weigh(item: Item) -> float:
 def _losses(sender: Sender, lost_s: float, failed_files: int, lacking_files: int) -> list[str]:
     losses = [f"{lost_s:.2f} s of audio were lost"] * (lost_s > 0)
     losses += [f"{sender.faulty_files} file(s) of the spool could not be read"] * bool(sender.faulty_files)
+    losses += sender.event_problems
     losses += [f"{lacking_files} file(s) were sent without some of their sound"] * bool(lacking_files)
     return losses + [f"{failed_files} file(s) were not sent, or not whole"] * bool(failed_files)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..codec.errors import InputError
 from .common import BITRATE, CHANNELS, NODE, PACKET_MS, RATE, RAW, SOURCE
+from .detect import DETECTOR, THRESHOLD
 from .options import Settings, setting, use
 from .time_syntax import (
     parse_duration,
@@ -105,6 +106,17 @@ class SendSettings(Settings):
     )
     pre_roll_ms: int = setting(200, int, "sent before a sound that ends the quiet", "MS", limits=(0, 5000))
     hold_ms: int = setting(1000, int, "sent after a sound, before going quiet", "MS", limits=(0, 600_000))
+    detector: tuple[str, ...] = use(DETECTOR, (), help=f"publish the events of {DETECTOR.help}")
+    threshold: float | None = use(THRESHOLD)
+    send_on: tuple[str, ...] = setting(
+        (),
+        tuple,
+        "send audio only around events of this label; may be repeated",
+        "LABEL",
+        commas_separate=False,
+    )
+    lead_in_s: float = setting(3, float, "sent before such an event", "S", limits=(0, 60))
+    tail_s: float = setting(3, float, "sent after it", "S", limits=(0, 600))
     max_delay_s: float = setting(2, float, "drop live audio that waits longer", "S", limits=(0.1, 60))
     spool: Path | None = setting(None, Path, "keep packets here until a recorder has them on disk", "DIR")
     spool_mb: float = setting(512, float, "the spool's cap", "MB", limits=(0.01, 1e6))
@@ -134,9 +146,17 @@ class SendSettings(Settings):
         pattern=(r"[\w-]+(/[\w-]+)*", "a topic with no wildcard"),
     )
 
+    @property
+    def has_detectors(self) -> bool:
+        return bool(self.detector or self.send_on)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.quiet_band and self.quiet_below_db is None:
             raise InputError("`quiet_band=` needs a level to compare with; add `quiet_below_db=`")
+        if self.threshold is not None and not self.has_detectors:
+            raise InputError(
+                "`threshold=` is for a detector's scores; add `detector=`, or see `quiet_below_db=`"
+            )
         if self.daily_mb and not self.spool:
             raise InputError("`daily_mb=` needs somewhere for audio to wait; add `spool=DIR`")

@@ -20,6 +20,7 @@ from ..wire.notices import Notice
 from ..wire.ranges import Ranges
 from ..wire.source_files import WholeRead
 from .live_encoder import Controls, LiveEncoder, encoder_settings
+from .node_detectors import NodeDetectors
 from .resending import Resender
 from .spool.backlog import Backlog
 from .steering import Steering
@@ -88,6 +89,7 @@ class Feeder:
         self.encoder: LiveEncoder | None = None  # of the present stream, or else of the last
         self.backlog: Backlog | None = None
         self.resender: Resender | None = None
+        self.detectors: NodeDetectors | None = None
         self.source_problem: str | None = None
         self.is_waiting_for_room = False
         self._start, self._id, self._is_open = StreamStart(), self.stream, False
@@ -147,7 +149,14 @@ class Feeder:
     async def feed(self, items: AsyncIterable[Item]) -> None:
         with contextlib.closing(self._worker) as worker:
             async for block in one_stream(self._blocks_of(items, worker)):
-                await self._encode(worker, block)
+                if not self.detectors:
+                    await self._encode(worker, block)
+                    continue
+                is_muted = self._steering.muted and not self._start.notice
+                for due in await self.detectors.hear(
+                    self._id, block, is_live=self._start.is_live, is_muted=is_muted
+                ):
+                    await self._encode(worker, *due)
             if self.source == "lost":
                 self.count_absence(self._silent_s())
             await self._end(worker, None)
@@ -182,26 +191,27 @@ class Feeder:
             await self.backlog.call(self.backlog.spool.begin_file, start.notice, start.held)
             self.resender.start_over(self._id)
 
-    async def _encode(self, worker: Worker, block: Block) -> None:
+    async def _encode(self, worker: Worker, block: Block, is_wanted: bool = True) -> None:
         if not self._is_open or self.encoder is None:
             is_muted, has_ultrasound = (
                 self._steering.muted and not self._start.notice,
                 self._start.has_ultrasound,
             )
             encoder = await worker.call(
-                LiveEncoder, self._model, self._id, block, self._settings, is_muted, has_ultrasound
+                LiveEncoder, self._model, self._id, block, self._settings, is_muted, has_ultrasound, is_wanted
             )
             self._earlier_gaps, self._earlier_gap_s = self.gaps, self.gap_s
             self.encoder, self._is_open = encoder, True
             self._steering.fit(encoder.info.channels)
         self._can_wait = block.can_wait
         is_short = 1000 * block.duration_s <= MAX_BLOCK_MS
-        await self._dispatch(
-            await worker.compute(self.encoder.push, block, self._controls(), is_routine=is_short)
-        )
+        controls = self._controls() if is_wanted else self._controls()._replace(is_wanted=False)
+        await self._dispatch(await worker.compute(self.encoder.push, block, controls, is_routine=is_short))
         await asyncio.sleep(0)  # a source that never waits must not starve the link
 
     async def _end(self, worker: Worker, end: StreamEnd | None) -> None:
+        for due in await self.detectors.end() if self.detectors else []:
+            await self._encode(worker, *due)
         if self._is_open and (encoder := self.encoder):
             if end or not self._start.notice:
                 bundles = await worker.call(encoder.flush)

@@ -1,4 +1,4 @@
-"""A node as one Home Assistant device, by MQTT discovery. Its entities all read the node's status."""
+"""A node as one Home Assistant device, by MQTT discovery. Its entities read the node's status and events."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ def _template(expression: str) -> str:
     return f"{_WITH_STATUS}{{{{ {expression} }}}}"
 
 
-def announcement(prefix: str, node: str, status_s: float) -> Message:
+def announcement(prefix: str, node: str, status_s: float, has_events: bool = False) -> Message:
     from importlib.metadata import version  # slow to import
 
     def entity(platform: str, name: str, value: str, **options: object) -> dict[str, object]:
@@ -81,6 +81,21 @@ def announcement(prefix: str, node: str, status_s: float) -> Message:
             availability_template=_template(f"'online' if {_CAN_MUTE} else 'offline'"),
         ),
     }
+    if has_events:  # labels are users' text, so none is written into a template
+        events: dict[str, object] = {"state_topic": topic(node, "events"), "icon": "mdi:ear-hearing"}
+        components["event"] = events | {
+            "platform": "event",
+            "name": "Sound event",
+            "event_types": ["detected"],
+            "value_template": "{{ dict(value_json, event_type='detected') | tojson }}",
+        }
+        components["last_event"] = events | {
+            "platform": "sensor",
+            "name": "Last sound",
+            "value_template": "{{ value_json.label }}",
+            "json_attributes_topic": topic(node, "events"),
+            "force_update": True,  # so that the history shows a label that comes again
+        }
     config = {
         "device": {"identifiers": [f"melwire_{node}"], "name": node, "model": "Melwire node"},
         "origin": {"name": "Melwire", "sw_version": version("melwire")},
@@ -116,7 +131,10 @@ class Announcer:
         while True:
             if self.filters:
                 await self._publish(
-                    connection, announcement(self._prefix, self._node, self._settings.status_s)
+                    connection,
+                    announcement(
+                        self._prefix, self._node, self._settings.status_s, self._settings.has_detectors
+                    ),
                 )
             await asyncio.sleep(_MIN_ANNOUNCEMENT_SPACING_S)
             await wait(self._due, None)

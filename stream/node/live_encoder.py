@@ -40,6 +40,7 @@ class Controls(NamedTuple):
     muted: bool
     share: float = 1  # of the bitrate, under congestion
     sync: bool = False
+    is_wanted: bool = True  # False between the events that a node sends on
 
 
 class LiveEncoder:
@@ -53,6 +54,7 @@ class LiveEncoder:
         settings: SendSettings,
         muted: bool,
         has_ultrasound: bool | None,
+        is_wanted: bool = True,
     ) -> None:
         rate, channels = first.sample_rate, first.audio.shape[1]
         wanted = encoder_settings(model, settings, rate, channels, has_ultrasound)
@@ -61,6 +63,7 @@ class LiveEncoder:
         self.stream, self._spooled = stream, settings.spool is not None
         self._first_bitrate = self._encoder.bitrate
         self._mute = Fader(rate, is_open=not muted)
+        self._chosen = Fader(rate, is_open=is_wanted)
         self._gate = None
         if settings.quiet_below_db is not None:
             band_hz = split_band(settings.quiet_band) if settings.quiet_band else None
@@ -88,7 +91,8 @@ class LiveEncoder:
 
     @property
     def is_quiet(self) -> bool:
-        return self._gate is not None and not self._gate.is_open
+        is_unwanted = self._controls is not None and not self._controls.is_wanted
+        return is_unwanted or (self._gate is not None and not self._gate.is_open)
 
     @property
     def hears_sound(self) -> bool:
@@ -109,6 +113,7 @@ class LiveEncoder:
         self._origin_s = block.captured_s - (block.start_sample - self._first_sample) / block.sample_rate
         audio = self._mute.apply(block.audio, is_open=not controls.muted)
         heard, is_sound = audio, None
+        audio = self._chosen.apply(audio, is_open=controls.is_wanted)
         if self._gate:
             loud_steps = self._gate.loud_steps
             with np.errstate(invalid="ignore", over="ignore"):  # the encoder deals with what is no number

@@ -20,8 +20,10 @@ from ..wire.inquiries import Verdict
 from ..wire.source_files import Coding
 from ..wire.topics import Leaf, check_node_name, topic
 from .budget import DailyBudget, MeteredConnection, cost_bytes
+from .event_outbox import EventOutbox
 from .feeder import Feeder, Item
 from .home_assistant import Announcer
+from .node_detectors import NodeDetectors
 from .resending import FIRST_TIMEOUT_S, Resender
 from .spool.backlog import Backlog
 from .spool.other_senders import is_wanted
@@ -46,7 +48,7 @@ class Sender:
     """
 
     def __init__(
-        self, node: str, broker: BrokerChoice = None, *, model: AnyModel = None, **options: Any
+        self, node: str, broker: BrokerChoice = None, *, model: AnyModel | ModelChoice = None, **options: Any
     ) -> None:
         self.node = check_node_name(node)
         values = from_arguments(SendSettings, options, preset_of="send")
@@ -55,8 +57,14 @@ class Sender:
             broker = pick(BrokerSettings, values | {"broker": broker})
         self._keepalive_s = (broker if isinstance(broker, BrokerSettings) else BrokerSettings).keepalive_s
         self._steering = Steering(node, settings)
-        self._model = ModelChoice(model).load()
+        choice = model if isinstance(model, ModelChoice) else ModelChoice(model)
+        self._model = choice.load()
         self._feeder = Feeder(node, self._model, settings, self._steering, lambda: self._link.connected)
+        self._events = EventOutbox(node)
+        if settings.has_detectors:
+            self._feeder.detectors = NodeDetectors(
+                node, settings, self._events, choice.device, choice.precision
+            )
         self._reporter = Reporter(node, settings, self._steering, self._feeder)
         self._announcer = Announcer(node, settings)
         self._link: Link = Link(broker, self._on_message, self._reporter.will())
@@ -83,6 +91,17 @@ class Sender:
         backlog = self._feeder.backlog
         return backlog.spool.corrupt_files + backlog.unreadable_files if backlog else 0
 
+    @property
+    def event_problems(self) -> list[str]:
+        """Why events may be missing. None of it costs audio."""
+        detectors, dropped = self._feeder.detectors, self._events.dropped
+        problems = [f"{dropped} event(s) were lost"] * bool(dropped)
+        if detectors and detectors.has_failed:
+            return [*problems, "a detector failed"]
+        if detectors and detectors.skipped_s:
+            return [*problems, f"the detectors skipped {detectors.skipped_s:.1f} s of audio"]
+        return problems
+
     def report_source(self, problem: str | None) -> None:
         """Say in the status why the source is lost; None when it is back."""
         self._feeder.source_problem = problem
@@ -94,6 +113,8 @@ class Sender:
         names += _GATE_SETTINGS if self._settings.quiet_below_db is not None else []
         values = {name: value for name in names if (value := getattr(self._settings, name)) is not None}
         as_floats = {name: float(value) for name, value in values.items() if type(value) is int}  # 12 is 12.0
+        if self._feeder.detectors and self._feeder.detectors.gate_id:
+            values["send_on"] = self._feeder.detectors.gate_id
         return {"model": self._model.model_id.hex()} | values | as_floats
 
     @property
@@ -147,11 +168,13 @@ class Sender:
             raise InputError("a Sender sends one stream; make another for the next")
         self._reporter.started_s = time.monotonic()
         chores = await self._open_spool()
+        chores += [self._feeder.detectors.run()] if self._feeder.detectors else []
         try:
             await race(self._run(blocks), self._stay_connected(), *chores)
         finally:
             if self._budget:
                 self._budget.close()
+            await self._events.close()
             if self._feeder.backlog:
                 await self._feeder.backlog.close()
             elif not (self.is_delivered or self._name_is_taken):
@@ -167,6 +190,7 @@ class Sender:
             folder = settings.spool / self.node
             feeder.backlog = await Backlog.open(folder, settings)
             feeder.resender = Resender(self.node, feeder.backlog, feeder.uplink)
+            await self._events.open_spool(folder)
             chores += [feeder.backlog.tend(), feeder.resender.settle()]
             if settings.daily_mb:
                 self._budget = DailyBudget(folder / "usage.json", int(settings.daily_mb * 1e6))
@@ -192,8 +216,11 @@ class Sender:
                 self._feeder.count_absence(time.monotonic() - began_s)
                 raise
         await self._feeder.feed(blocks)
+        if self._feeder.detectors:
+            await self._feeder.detectors.finish()
         if backlog and resender:
             await self._drain(backlog, resender)
+        await self._events.wait_until_announced(lambda: self._link.connected)
         await self._feeder.uplink.finish()
         self.is_delivered = not (backlog and (backlog.seconds or backlog.unreadable_files))
 
@@ -213,22 +240,36 @@ class Sender:
             if sendable_s and not (said or resender.is_answered) and waited_s > FIRST_TIMEOUT_S:
                 log.warning("waiting for `melwire record` to acknowledge %.1f s of audio", sendable_s)
                 said = True
+        since_s = time.monotonic()
+        while self._events.waiting:
+            await wait(self._events.changed, 1)
+            if not said and not self._events.answers and time.monotonic() - since_s > FIRST_TIMEOUT_S:
+                log.warning(
+                    "waiting for `melwire record`, 0.3 or later, to take %d event(s)", self._events.waiting
+                )
+                said = True
 
     async def _watch_for_an_end(self, backlog: Backlog) -> None:
         """Return when there is a reason to stop waiting for a recorder."""
         assert self._feeder.resender
         give_up_s, inquirer = self._settings.give_up_s, self._feeder.resender.inquirer
-        is_waiting, progress, progress_s = False, (backlog.seconds, inquirer.answers), time.monotonic()
+        is_waiting, progress, progress_s = False, (0.0, 0, 0), time.monotonic()
         while True:
             await asyncio.sleep(_WATCH_EVERY_S if is_waiting else _IDLE_WATCH_EVERY_S)
             was_waiting = is_waiting
             is_waiting = self._is_draining or self._is_inquiring or self._feeder.is_waiting_for_room
-            if not was_waiting or (backlog.seconds, inquirer.answers) != progress:
-                progress, progress_s = (backlog.seconds, inquirer.answers), time.monotonic()
+            if (
+                state := (backlog.seconds, inquirer.answers, self._events.answers)
+            ) != progress or not was_waiting:
+                progress, progress_s = state, time.monotonic()
             if is_waiting and is_wanted(backlog.spool.folder):
                 log.info("the next run of this node has started, and takes the spool over")
                 return
-            if is_waiting and give_up_s is not None and (backlog.seconds or self._is_inquiring):
+            if (
+                is_waiting
+                and give_up_s is not None
+                and (backlog.seconds or self._is_inquiring or self._events.waiting)
+            ):
                 if self._refusal or (self._budget and self._budget.spent.is_set()):
                     return
                 if time.monotonic() - progress_s > give_up_s:
@@ -280,6 +321,7 @@ class Sender:
             feeder.uplink.send(connection),
             self._reporter.report(connection),
             self._announcer.run(connection),
+            self._events.run(connection),
         ]
         await race(*jobs, *([feeder.resender.send(connection)] if feeder.resender else []))
 
@@ -295,6 +337,8 @@ class Sender:
         elif message.topic == topic(self.node, "ack") and self._feeder.resender:
             with contextlib.suppress(BitstreamError):
                 self._feeder.resender.on_ack(message.payload)
+        elif message.topic == topic(self.node, "eventack"):
+            self._events.on_ack(message.payload)
         elif message.topic == self._reporter.topic:
             with contextlib.suppress(BitstreamError):
                 if self._reporter.must_yield_to(unpack_status(message.payload)):

@@ -25,7 +25,7 @@ _BACKLOG_BYTES = 32 << 20
 _BLOCK_OVERHEAD_BYTES = 1024
 _BLOCKS_AT_ONCE = 256
 _GATHER_S = 0.1  # a turn has a fixed cost, so short live blocks share one
-_IDLE_S = 20  # without a block, after which a stream's open events end
+IDLE_S = 20  # without a block, after which a stream's open events end
 _RUNS_A_STREAM = 4  # an archive gives live audio and backfill in turns
 _WARNING_SPACING_S = 60
 
@@ -74,7 +74,7 @@ class Detect:
         try:
             async with contextlib.aclosing(watcher.turns()) as turns:
                 async for turn in turns:
-                    self.scanned_s += turn.scanned_s
+                    self.scanned_s += sum(map(_length_s, turn.blocks))
                     for event in turn.ended:
                         yield event
             await feeding
@@ -86,7 +86,7 @@ class Detect:
 class Turn:
     """What one turn of the detectors found."""
 
-    scanned_s: float = 0.0
+    blocks: list[Block]
     ended: list[Event] = field(default_factory=list)
     open: list[Event] = field(default_factory=list)  # of the streams that it scanned
     decided_s: dict[str, float] = field(default_factory=dict)  # by stream; no unknown event starts sooner
@@ -102,6 +102,7 @@ class Watcher:
     """`put` blocks from one task, and iterate over `turns` in another."""
 
     def __init__(self, detectors: DetectorSet, skipped_s: dict[str, float], max_delay_s: float) -> None:
+        self.idle_s: float = IDLE_S
         self._detectors, self._skipped_s, self._max_delay_s = detectors, skipped_s, max_delay_s
         # With each block goes the length of all that its node gave before, which shows what was dropped.
         self._waiting: Queue[tuple[Block, float]] = Queue(
@@ -111,6 +112,7 @@ class Watcher:
         self._taken_s: dict[str, float] = defaultdict(float)
         self._lines: dict[tuple[str, str], list[_Line]] = {}
         self._is_closed, self._warned_s = False, -math.inf
+        self.is_busy = False  # a block that was put has not yet been through a turn
 
     async def put(self, block: Block) -> None:
         if len(block.latents) and not len(block.frames) and not len(block.audio):
@@ -121,11 +123,17 @@ class Watcher:
             await self._waiting.put(item)
         else:
             self._waiting.offer(item)
+        self.is_busy = True
         self._given_s[block.node] += _length_s(block)
 
     def close(self) -> None:
         self._is_closed = True
         self._waiting.close()
+
+    async def abandon(self) -> None:
+        """Let go of what waits, after `turns` has failed, so that no `put` is held up."""
+        await self._waiting.take(len(self._waiting), 0)
+        self.is_busy = False
 
     async def turns(self) -> AsyncGenerator[Turn, None]:
         with contextlib.closing(Worker("detectors", runs_model=True)) as worker:
@@ -135,8 +143,9 @@ class Watcher:
                     for block, before_s in items:
                         self._note_skipped(block.node, before_s)
                         self._taken_s[block.node] += _length_s(block)
-                    idle_s = math.inf if self._waiting else _IDLE_S
+                    idle_s = math.inf if self._waiting else self.idle_s
                     yield await worker.call(self._scan, [block for block, _ in items], idle_s)
+                    self.is_busy = bool(self._waiting)
                     if items and not (items[-1][0].can_wait or self._waiting or self._is_closed):
                         await asyncio.sleep(_GATHER_S)
                 yield await worker.call(self._scan, [], -math.inf)
@@ -156,7 +165,7 @@ class Watcher:
                 )
 
     def _scan(self, blocks: list[Block], idle_s: float) -> Turn:
-        turn, now_s = Turn(sum(map(_length_s, blocks))), time.monotonic()
+        turn, now_s = Turn(blocks), time.monotonic()
         streams: dict[tuple[str, str], list[Block]] = {}
         for block in blocks:
             streams.setdefault((block.node, block.stream), []).append(block)
@@ -171,12 +180,12 @@ class Watcher:
                 turn.ended += line.scanner.push([])
                 turn.open += line.scanner.open_events
             turn.decided_s[key[1]] = lines[-1].scanner.decided_s
+            lines[:] = [line for line in lines if line.scanner.decided_s < math.inf]  # the others have ended
         for key, lines in list(self._lines.items()):
             for line in [line for line in lines if now_s - line.heard_s > idle_s]:
                 turn.ended += line.scanner.close()
                 lines.remove(line)
             if not lines:
-                turn.decided_s[key[1]] = math.inf
                 del self._lines[key]
         return turn
 

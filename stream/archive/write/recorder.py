@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
+import logging
 import os
 import time
 from typing import Any
@@ -11,10 +12,11 @@ from ....config.loading import from_arguments, pick
 from ....config.record import RecordSettings, split_shard
 from ...queues import Queue
 from ...tasks import Worker, cancel, race, wait
-from ...transport.base import Connection, Message, TooLargeError
+from ...transport.base import Connection, Message, RefusedError, TooLargeError
 from ...transport.inbox import MAX_NODES, Inbox
 from ...transport.link import BrokerChoice, Link
 from ...wire.control import MAX_ACK_SPANS, unpack_ack
+from ...wire.event_messages import EVENT_LEAVES
 from ...wire.inquiries import is_answer
 from ...wire.notices import is_fragment
 from ...wire.topics import ANY_NODE, Leaf, split_topic, topic
@@ -27,10 +29,16 @@ _GOODBYE_S = 1
 _ACK_BYTES, _ACK_SPAN_BYTES = 64, 28  # at most
 _AUDIO_LEAVES: tuple[Leaf, ...] = ("audio", "backlog")
 
+log = logging.getLogger("melwire")
+
 
 def shard_of(node: str, shards: int) -> int:
     """Return 1 to `shards`. Each shard bids for the node, so a new shard takes only its own share."""
     return max(range(1, shards + 1), key=lambda shard: hashlib.sha256(f"{shard}/{node}".encode()).digest())
+
+
+def _is_audio_ack(reply: Message) -> bool:
+    return reply.topic.endswith("/ack") and bool(reply.payload)
 
 
 class _Replies:
@@ -41,7 +49,7 @@ class _Replies:
         self._news, self._is_closed = asyncio.Event(), False
 
     def offer(self, reply: Message) -> None:
-        if not reply.payload or is_answer(reply.payload) or is_fragment(reply.payload):
+        if not _is_audio_ack(reply) or is_answer(reply.payload) or is_fragment(reply.payload):
             self._waiting[reply.topic, reply.payload] = reply
         else:
             ack = unpack_ack(reply.payload)
@@ -135,6 +143,10 @@ class Recorder:
         known = [node for node, mine in self._is_mine.items() if mine]
         await _subscribe_to_audio(connection, known if self._shards > 1 else [ANY_NODE])
         await connection.subscribe([topic(ANY_NODE, "status")])
+        try:
+            await connection.subscribe([topic(ANY_NODE, leaf) for leaf in EVENT_LEAVES])
+        except RefusedError as error:  # as by rules that were written for audio alone
+            log.warning("events are not archived: %s", error)
         self.listening.set()
 
     async def _session(self, connection: Connection) -> None:
@@ -145,7 +157,7 @@ class Recorder:
         async def reply() -> None:
             may_acknowledge = False  # the first is confirmed, so that a login that may not is told why
             while message := await self._replies.take():
-                is_first_ack = bool(message.payload) and not may_acknowledge
+                is_first_ack = _is_audio_ack(message) and not may_acknowledge
                 with contextlib.suppress(TooLargeError):  # the next acknowledgement is shorter
                     await connection.publish(message, confirm=is_first_ack)
                     may_acknowledge |= is_first_ack

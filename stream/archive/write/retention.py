@@ -10,12 +10,13 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..names import CAPPED_FILE, GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
+from ..names import CAPPED_FILE, EVENTS_FILE, GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
 
 # A scan remembers the oldest files, and the next comes when those are gone. A share of all is remembered,
 # so that a deletion costs the same however large the archive is.
 _MIN_REMEMBERED_FILES, _REMEMBERED_SHARE = 20_000, 1 / 16
 _RETRY_S = 60
+_BESIDE_SEGMENTS = GAPS_FILE, INDEX_FILE, EVENTS_FILE  # which go with a day's last
 
 Entry = tuple[float, int, str]  # when last written, bytes, path
 
@@ -106,8 +107,8 @@ def _delete(path: Path) -> None:
     path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):
         with os.scandir(path.parent) as entries:  # which stops at the first, where a listing would not
-            is_last = all(entry.name in (GAPS_FILE, INDEX_FILE) for entry in entries)
+            is_last = all(entry.name in _BESIDE_SEGMENTS for entry in entries)
         if is_last:
-            for name in (GAPS_FILE, INDEX_FILE):
+            for name in _BESIDE_SEGMENTS:
                 path.with_name(name).unlink(missing_ok=True)
             path.parent.rmdir()

@@ -6,17 +6,19 @@ import logging
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
 from ....codec.errors import BitstreamError, InputError
 from ....config.record import RecordSettings
+from ....detect.events import Event
 from ....storage import disk
 from ...transport.base import Message
 from ...transport.inbox import MAX_NODES, NodeMessage
 from ...wire.bundles import unpack_batch, unpack_bundle
 from ...wire.control import MAX_ACK_SPANS, Status, pack_ack, unpack_status
+from ...wire.event_messages import EVENT_LEAVES, pack_event_ack, unpack_events
 from ...wire.inquiries import is_inquiry, pack_answer, unpack_inquiry
 from ...wire.notices import Defragmenter, Notice, fragments, is_notice, unpack_notice
 from ...wire.ranges import Ranges
@@ -25,6 +27,7 @@ from ...wire.topics import topic
 from ...wire.tracking import SYNC_REQUEST_SPACING_S, Counters
 from ..turns import Turns
 from .audio_watch import AudioWatch
+from .event_keeper import EventKeeper
 from .gap_reports import Losses
 from .ledger import Ledger, SegmentFinder, all_ledgers
 from .retention import Retention
@@ -58,6 +61,7 @@ class _Node:
     backlog_s: float = -math.inf  # when its last batch came
     retry_s: float = -math.inf  # after a disk error
     keeper: SourceKeeper | None = None
+    events: list[list[Event]] = field(default_factory=list)  # of the messages in hand
     passing_bytes: int = 128  # the largest message that is known to pass the broker
 
 
@@ -67,6 +71,7 @@ class Store:
         self._folder, self._settings, self._turns = folder, settings, Turns(folder)
         self._retention = Retention(folder, settings.max_age_days, settings.max_size_mb)
         self._finder, self._defragmenter = SegmentFinder(), Defragmenter()
+        self._events = EventKeeper()
         self._nodes: dict[str, _Node] = {}
         self._inquiring: dict[str, _Node] = {}
         self._sweep: Iterator[tuple[Path, bool]] = iter(())
@@ -140,6 +145,25 @@ class Store:
                     self._file(node, message)
                 except BitstreamError:
                     node.losses.counters.malformed += 1
+        for name in {
+            message.node for message in messages if message.leaf in EVENT_LEAVES
+        } & self._nodes.keys():
+            self._keep_events(self._nodes[name])
+
+    def _keep_events(self, node: _Node) -> None:
+        batches, node.events = node.events, []
+        with self._guard(node, ""):
+            events = [self._as_stored(node, event) for batch in batches for event in batch]
+            self._events.keep(self._folder / node.name, events)
+            self._replies += [
+                Message(topic(node.name, "eventack"), pack_event_ack(batch)) for batch in batches
+            ]
+
+    def _as_stored(self, node: _Node, event: Event) -> Event:
+        """Its node is its folder's, and its time moves with a file's that was corrected."""
+        sending = self._keeper(node).sources.get(event.stream)
+        shift_s = sending.shift_ms / 1000 if sending else 0
+        return replace(event, node="", file="", captured_s=(event.captured_s or 0) + shift_s)
 
     def _commit(self) -> None:
         now_s = time.monotonic()
@@ -158,7 +182,9 @@ class Store:
                     self._acknowledge(node, archive)
 
     def _file(self, node: _Node, message: NodeMessage) -> None:
-        if message.leaf == "status":
+        if message.leaf in EVENT_LEAVES:
+            node.events += [] if message.retained else [unpack_events(message.payload)]
+        elif message.leaf == "status":
             self._on_status(node, unpack_status(message.payload), message.retained)
         elif not message.retained and time.monotonic() >= node.retry_s:
             node.watch.on_audio()
