@@ -38,6 +38,13 @@ def _text(field: bytes) -> str:
     return field.rstrip(b"\0").decode(errors="replace")
 
 
+def is_well_formed(sheet: CueSheet) -> bool:
+    """Tell whether FLAC's fields can hold it."""
+    samples = [sheet.lead_out_sample, *(sample for track in sheet.tracks for _, sample in track.indexes)]
+    has_room = len(sheet.tracks) < 255 and all(0 < len(track.indexes) <= 255 for track in sheet.tracks)
+    return has_room and max(samples) < 1 << 64
+
+
 def pack_block(sheet: CueSheet) -> bytes:
     block = _SHEET.pack(
         sheet.catalog.encode(), sheet.lead_in_samples, sheet.is_cd << 7, len(sheet.tracks) + 1

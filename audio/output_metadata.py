@@ -28,6 +28,9 @@ def metadata_for(file_format: str, tags: Mapping[str, str], attachments: Attachm
         result.chapters = result.chapters or chapters.cut_chapters(markers, cut.start_s, cut.duration_s)
         _drop_chunks(result, cut.to_hz, said_otherwise=("cue", "adtl") if is_marked else ())
     _fit_foreign_blocks(result, file_format, is_moved=cut.start_s > 0)
+    if result.cue_sheet and not cue_sheets.is_well_formed(result.cue_sheet):
+        result.cue_sheet = None
+        result.leave_out("a damaged cue sheet")
     if file_format == "flac":
         _fit_pictures_to_flac(result)
     elif sheet := result.cue_sheet:

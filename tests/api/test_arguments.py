@@ -34,7 +34,7 @@ MISTAKES = {
     "tags must map": lambda: melwire.encode(AUDIO, 16000, tags={"year": 2020}),
     "model is 3": lambda: melwire.encode(AUDIO, 16000, model=3),
     "device is None": lambda: melwire.load_model(device=None),
-    "full_band=True": lambda: melwire.encode(AUDIO, 384_000),
+    "full_band=True": lambda: melwire.encode(AUDIO, 384_000, full_band=False),
     "data is of type ndarray": lambda: melwire.decode(AUDIO),
     "data is of type str": lambda: melwire.Decoder().push("talk.mlw"),
     "no-such-file": lambda: melwire.decode("no-such-file.mlw"),

@@ -12,6 +12,7 @@ import soundfile
 
 from melwire.audio import wav
 from melwire.audio.writing import create_audio
+from melwire.codec.attachments import Attachments, CueSheet, CueTrack
 from melwire.codec.errors import InputError
 from melwire.storage.atomic import create_file, create_growing_file, refuse_same_file, replace_file
 
@@ -238,3 +239,19 @@ def test_a_full_disk_leaves_nothing(tmp_path, extension, share_that_fits):
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (caught.value.errno, caught.value.filename) == (errno.EFBIG, str(path))
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("extension", ["ogg", "opus", "mp3"])
+@pytest.mark.parametrize("samples", [1, 500])
+def test_a_very_short_lossy_file_keeps_its_length_and_tags(tmp_path, tones, read_all, extension, samples):
+    write(tmp_path / f"a.{extension}", tones()[:samples], tags=TAGS)
+    audio, reader = read_all(tmp_path / f"a.{extension}")
+    assert (len(audio), reader.tags) == (samples, TAGS)
+
+
+@pytest.mark.parametrize("extension", ["flac", "opus"])
+def test_a_cue_sheet_with_an_empty_track_is_left_out_and_said(tmp_path, tones, extension):
+    attachments = Attachments(cue_sheet=CueSheet((CueTrack(1, ()),), 8000))
+    with create_audio(tmp_path / f"a.{extension}", 16_000, 1, attachments=attachments) as writer:
+        writer.write(tones())
+    assert writer.left_out == ["a damaged cue sheet"]

@@ -142,7 +142,7 @@ def test_files_from_windows_editors_are_read(toml, encoding):
     ("text", "advice"),
     [
         ("[send]\nbitrat = 3", "send.bitrat is not a setting; did you mean bitrate? allowed here: source, "),
-        ("bitrate = 3", "it belongs under [encode] or [send]"),
+        ("bitrate = 3", "it belongs under [encode] or [decode] or [send]"),
         ("[sned]", "did you mean [send]?"),
         ("[send]\nbitrate = true", "give a number from 2 to 2048"),
         ("[send]\nbitrate = nan", "give a number from 2 to 2048"),
