@@ -174,8 +174,8 @@ class UltrasoundMeter:
         starts_hz = (
             (self._first_bin + _BAND_BINS * np.arange(self._bands)) / _WINDOW_SAMPLES * self._sample_rate
         )
-        densities: np.ndarray = np.where(starts_hz > 25_000, np.minimum(audible, nearer), audible)
-        return _BAND_BINS * densities
+        energies: np.ndarray = _BAND_BINS * np.where(starts_hz > 25_000, np.minimum(audible, nearer), audible)
+        return energies
 
     def _has_event(self) -> bool:
         counts = self._level_counts.cumsum(axis=-1)
