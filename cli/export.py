@@ -12,6 +12,7 @@ from typing import Any
 from ..audio import chunks
 from ..codec.errors import InputError, MelwireError
 from ..config.wording import as_flags
+from ..detect.events import Event
 from ..storage.atomic import make_folder
 from ..storage.paths import is_dash
 from ..stream.archive.read.archive import Archive
@@ -22,6 +23,7 @@ from ..stream.archive.read.inventory import StreamSummary
 from ..stream.archive.read.selection import DamagedSpan, Overlap, Selection, UndecodedSpan
 from ..stream.archive.spans import Span, iso_time
 from .archive_options import add_dating, add_folder, add_span, no_recordings, read_span, read_zone
+from .export_events import add_event_arguments, chosen_events, clip_span, wants_clips
 from .flags import add_settings, chosen_model, read_settings
 from .progress import EXIT_DAMAGED, EXIT_FAILED, draw_spectrograms, print_json, say
 
@@ -36,6 +38,7 @@ class _Output:
     node: str
     plan: Callable[[], Selection]
     recording: StreamSummary | None = None
+    event: Event | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-tags", action="store_true", help="write no tags, which may hold a position")
     parser.add_argument("--json", action="store_true", help="print the whole report on stdout")
     parser.add_argument("--force", action="store_true", help="replace files that exist")
+    add_event_arguments(parser)
     add_settings(parser, "export")
 
 
@@ -73,9 +77,10 @@ def run(args: argparse.Namespace) -> int:
     archive = Archive(args.dir, model=model, timezone=read_zone(args), name_pattern=args.name_pattern)
     if not (nodes := list(dict.fromkeys(args.node or archive.nodes()))):
         raise no_recordings(args.dir)
-    if _is_folder(args.out, is_needed=args.originals or len(args.node or ()) > 1):
+    is_several = wants_clips(args) or args.originals or len(args.node or ()) > 1
+    if _is_folder(args.out, is_needed=is_several):
         return _export_into_folder(archive, nodes, span, args)
-    if args.originals or len(args.node or ()) > 1:
+    if is_several:
         raise InputError(f"several files need a folder; name one in place of {args.out}, and give --format")
     if len(nodes) > 1:
         raise InputError(
@@ -122,6 +127,11 @@ def _chosen(archive: Archive, node: str, span: Span, args: argparse.Namespace) -
 
 def _outputs(archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace) -> Iterator[_Output]:
     names = ExportNames(Path(args.out), args.format or "wav")
+    if wants_clips(args):
+        for event in chosen_events(archive, nodes, span, args):
+            plan = partial(archive.cut, event.node, *clip_span(event, args), stream=event.stream or None)
+            yield _Output(names.of_event(event), event.node, plan, event=event)
+        return
     if not args.originals:
         span = _bounded(archive, nodes, span, args)
     for node in nodes:
@@ -160,6 +170,8 @@ def _export_into_folder(archive: Archive, nodes: list[str], span: Span, args: ar
             failures.append({"output": str(output.path), "node": output.node, "error": reason})
             say(f"{output.path}: {reason}")
             continue
+        if output.event:
+            report["event"] = output.event.to_dict()
         if recording:
             report |= {"source_file": recording.source_file, "whole": recording.is_whole}
         if is_incomplete := bool(recording and recording.is_whole is False):

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     values = read_settings("record", args, "dir")
+    values |= {"model": args.model} if args.model else {}  # all of them, where other commands prefer the last
     options = dataclasses.asdict(pick(RecordSettings, values))
     recorder = Recorder(options.pop("dir"), pick(BrokerSettings, values), **options)
     run_until_stopped(recorder.run())

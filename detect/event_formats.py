@@ -4,8 +4,9 @@ import csv
 import io
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
-from ..codec.errors import InputError
+from ..codec.errors import BitstreamError, InputError
 from ..config.detect import EVENT_FORMATS
 from .events import FIELDS, Event
 
@@ -49,6 +50,32 @@ def _cell(text: str) -> str:
 def _clock(seconds: float) -> str:
     minutes, hundredths = divmod(round(100 * seconds), 6000)
     return f"{minutes // 60}:{minutes % 60:02}:{hundredths / 100:05.2f}"
+
+
+def read_event_file(path: Path) -> list[Event]:
+    """Read CSV or JSON lines as `EventFormatter` writes them, perhaps with fewer rows or more columns."""
+    if (file_format := event_format(path)) not in ("csv", "jsonl"):
+        raise InputError(f"{path} cannot be read back; give events as .csv or .jsonl")
+    events: list[Event] = []
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            if file_format == "jsonl":
+                events.extend(Event.from_json(line) for line in file if line.strip())
+            for row in csv.DictReader(file):
+                if cells := {name: _text_of(cell) for name in FIELDS if (cell := row.get(name))}:
+                    events.append(Event.from_dict(cells))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (BitstreamError, csv.Error):
+        raise InputError(
+            f"event {len(events) + 1} of {path} cannot be read; it needs {', '.join(FIELDS[:4])}, "
+            "with commas between them, and any time in ISO 8601"
+        ) from None
+    return events
+
+
+def _text_of(cell: str) -> str:
+    return cell[1:] if _cell(cell[1:]) == cell else cell
 
 
 class EventFormatter:

@@ -157,6 +157,11 @@ def load_model(
     return _load(folder.resolve(), read_manifest(folder).digest, device.upper(), precision)
 
 
+def pack_folder(model: CodecModel) -> Path | None:
+    """Return the folder that `load_model` loaded it from."""
+    return find_pack(_origins[model][0]) if model in _origins else None
+
+
 def model_for(
     info: StreamInfo, name_or_folder: AnyModel = None, *, device: str = "CPU", precision: str | None = None
 ) -> CodecModel:

@@ -24,6 +24,7 @@ from .event_outbox import EventOutbox
 from .feeder import Feeder, Item
 from .home_assistant import Announcer
 from .node_detectors import NodeDetectors
+from .pack_offer import PackOffer
 from .resending import FIRST_TIMEOUT_S, Resender
 from .spool.backlog import Backlog
 from .spool.other_senders import is_wanted
@@ -60,7 +61,7 @@ class Sender:
         choice = model if isinstance(model, ModelChoice) else ModelChoice(model)
         self._model = choice.load()
         self._feeder = Feeder(node, self._model, settings, self._steering, lambda: self._link.connected)
-        self._events = EventOutbox(node)
+        self._events, self._pack = EventOutbox(node), PackOffer(node, self._model)
         if settings.has_detectors:
             self._feeder.detectors = NodeDetectors(
                 node, settings, self._events, choice.device, choice.precision
@@ -222,6 +223,10 @@ class Sender:
             await self._drain(backlog, resender)
         await self._events.wait_until_announced(lambda: self._link.connected)
         await self._feeder.uplink.finish()
+        self._is_draining = False
+        await self._pack.finish(expects_recorder=self.has_recorder)
+        if backlog and self._pack.is_under_way:
+            return
         self.is_delivered = not (backlog and (backlog.seconds or backlog.unreadable_files))
 
     async def _drain(self, backlog: Backlog, resender: Resender) -> None:
@@ -322,6 +327,7 @@ class Sender:
             self._reporter.report(connection),
             self._announcer.run(connection),
             self._events.run(connection),
+            self._pack.run(connection),
         ]
         await race(*jobs, *([feeder.resender.send(connection)] if feeder.resender else []))
 
@@ -339,6 +345,8 @@ class Sender:
                 self._feeder.resender.on_ack(message.payload)
         elif message.topic == topic(self.node, "eventack"):
             self._events.on_ack(message.payload)
+        elif message.topic == topic(self.node, "packack"):
+            self._pack.on_answer(message.payload)
         elif message.topic == self._reporter.topic:
             with contextlib.suppress(BitstreamError):
                 if self._reporter.must_yield_to(unpack_status(message.payload)):

@@ -6,7 +6,19 @@ from typing import Literal
 from ...codec.errors import InputError
 from ...config.common import NODE_NAME
 
-Leaf = Literal["status", "audio", "backlog", "ack", "sync", "set", "events", "eventbacklog", "eventack"]
+Leaf = Literal[
+    "status",
+    "audio",
+    "backlog",
+    "ack",
+    "sync",
+    "set",
+    "events",
+    "eventbacklog",
+    "eventack",
+    "pack",
+    "packack",
+]
 ANY_NODE = "+"
 
 _NAME = re.compile(NODE_NAME[0])

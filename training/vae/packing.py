@@ -22,6 +22,7 @@ from ...models.vae.model import ENCODER_FILE, ENTROPY_FILE
 from ...models.vae.spec import Fields, Image, Latents, Spec, VaeDecoding
 from ...models.vae.synthesis import Vocoder, griffin_lim_margin_rows
 from .calibration import fit_coder
+from .plugin_trial import trial_rows, try_plugin
 
 DECODER_FILE, VOCODER_FILE = "decoder.xml", "vocoder.xml"
 STEPS_PER_DEVIATION = 4
@@ -120,6 +121,9 @@ def write_pack(folder: Path, name: str, conventions: Conventions, calibration: I
         step = float(deviation / STEPS_PER_DEVIATION)
         steps, silent = steps / step, silent / step
         spec = replace(spec, latents=replace(latents, step=step))
+    if conventions.plugin != "graph":  # whose streams are the graph's own
+        whole = open_graph(source) if source and source.suffix == ".xml" else None
+        try_plugin(conventions.plugin, decoder, whole, trial_rows(encoder, spec, decoder.contract))
     coder = fit_coder(steps, np.nan_to_num(silent[len(silent) // 2]), conventions.finest_step)
     (folder / ENTROPY_FILE).write_text(json.dumps(coder.document(), separators=(",", ":")) + "\n")
     files = sorted(path.name for path in folder.iterdir())

@@ -16,13 +16,16 @@ from ....codec.errors import InputError
 from ....codec.packets import Output
 from ....codec.types import Floats
 from ....config.time_syntax import parse_zone
+from ....detect.events import Event
 from ....files.dating import Dating
 from ....models import AnyModel, ModelChoice
 from ...blocks import Block
+from ..kept_packs import WithKeptPacks
 from ..recordings import Recording
 from ..spans import EARLIEST_S, LATEST_S, Span, Time, as_spans, iso_time, microseconds, unix_time
 from .catalog import Catalog, NodeRecordings
 from .coverage import MAX_SLIP_S, coverage_us
+from .event_search import find_events
 from .follower import Follower
 from .inventory import StreamSummary, summarise
 from .selection import DamagedSpan, Overlap, Selection, UndecodedSpan
@@ -74,7 +77,8 @@ class Archive:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise InputError(f"{folder} is not a folder; give the one that `melwire record` writes")
-        self._get_model = model if callable(model) else ModelChoice.for_any_stream(model)
+        choice = model if callable(model) else ModelChoice.for_any_stream(model)
+        self._get_model = WithKeptPacks(choice, self.folder)
         self._zone = parse_zone(timezone) if isinstance(timezone, str) else timezone
         self._catalog = Catalog(
             self.folder, Dating(self._zone, NamePattern(name_pattern) if name_pattern else None)
@@ -105,6 +109,18 @@ class Archive:
         span = self._span(start, end)
         streams = summarise(node, self._contents(node, self._span(None, None)))
         return [one for one in streams if min(one.end_s, span.end_s) - max(one.start_s, span.start_s) > 0.002]
+
+    def events(
+        self,
+        node: str | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        *,
+        label: str | Iterable[str] = (),
+    ) -> list[Event]:
+        """Return the events that one node or all sent, and that reach into a span, in order of time."""
+        labels = [label] if isinstance(label, str) else label
+        return find_events(self._catalog, node, self._span(start, end), labels)
 
     def segments(self, node: str, start: Time, end: Time) -> list[Recording]:
         """Return the files that can be heard in a span, for the monitor."""

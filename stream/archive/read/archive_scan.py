@@ -21,6 +21,7 @@ from ....files.dating import Dating
 from ....models import ModelChoice
 from ...blocks import Block
 from ...wire.ranges import Ranges
+from ..kept_packs import WithKeptPacks
 from ..names import SET_ASIDE, parse_name
 from ..recordings import Recording
 from ..spans import EARLIEST_S, LATEST_S
@@ -40,7 +41,7 @@ class StreamJob:
     read: tuple[int, int]
     is_at_end: bool
     recordings: tuple[Recording, ...]
-    model: ModelChoice
+    get_model: WithKeptPacks
 
     @property
     def name(self) -> str:
@@ -81,7 +82,7 @@ class StreamJob:
             start = max(reached, track.recordings[0].start_sample)
             end = min(self.read[1], max(one.end_sample for one in track.recordings))
             if start < end:
-                model = self.model.for_stream(track.info)
+                model = self.get_model(track.info)
                 yield from track.blocks(model, output, start, end, with_frames=detectors.needs_frames)
                 reached = end
 
@@ -98,7 +99,7 @@ class ArchiveScan:
     """Call `jobs`, `add` each one's result, and `take` the events. To follow an archive, do so again."""
 
     def __init__(self, folder: Path, nodes: Sequence[str], model: ModelChoice, dating: Dating) -> None:
-        self._folder, self._nodes, self._model = folder, nodes, model
+        self._folder, self._nodes, self._model = folder, nodes, WithKeptPacks(model, folder.absolute())
         self._catalog = Catalog(folder.absolute(), dating)
         self._streams: dict[str, _StreamScan] = defaultdict(_StreamScan)
         self.unreadable: set[Unreadable] = set()

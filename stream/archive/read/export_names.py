@@ -4,6 +4,7 @@ import re
 import unicodedata
 from pathlib import Path, PurePosixPath
 
+from ....detect.events import Event
 from ..spans import iso_time
 from .inventory import StreamSummary
 
@@ -32,6 +33,11 @@ class ExportNames:
         extension = own if own.lower() == f".{self._format}" else f".{self._format}"
         parts = _safe_parts(one.node) * in_node_folder + _safe_parts(name.removesuffix(own))
         return self._free(parts, extension, "2" if one.source_file == one.stream else one.stream)
+
+    def of_event(self, event: Event) -> Path:
+        """A label is a part of one name, whatever it holds."""
+        name = f"{re.sub('[-:]', '', event.time)}_{event.label.replace('/', '_')}"
+        return self._free([*_safe_parts(event.node), *_safe_parts(name)], f".{self._format}", "2")
 
     def _free(self, parts: list[str], extension: str, mark: str) -> Path:
         stem = "/".join(parts)

@@ -28,6 +28,7 @@ _GATHER_S, _COMMIT_EVERY_S = 0.02, 0.2
 _GOODBYE_S = 1
 _ACK_BYTES, _ACK_SPAN_BYTES = 64, 28  # at most
 _AUDIO_LEAVES: tuple[Leaf, ...] = ("audio", "backlog")
+_OTHER_LEAVES: tuple[Leaf, ...] = (*EVENT_LEAVES, "pack")
 
 log = logging.getLogger("melwire")
 
@@ -144,9 +145,9 @@ class Recorder:
         await _subscribe_to_audio(connection, known if self._shards > 1 else [ANY_NODE])
         await connection.subscribe([topic(ANY_NODE, "status")])
         try:
-            await connection.subscribe([topic(ANY_NODE, leaf) for leaf in EVENT_LEAVES])
+            await connection.subscribe([topic(ANY_NODE, leaf) for leaf in _OTHER_LEAVES])
         except RefusedError as error:  # as by rules that were written for audio alone
-            log.warning("events are not archived: %s", error)
+            log.warning("events and models are not archived: %s", error)
         self.listening.set()
 
     async def _session(self, connection: Connection) -> None:

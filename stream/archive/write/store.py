@@ -13,6 +13,8 @@ from pathlib import Path
 from ....codec.errors import BitstreamError, InputError
 from ....config.record import RecordSettings
 from ....detect.events import Event
+from ....models import find_pack
+from ....models.packs import read_pack
 from ....storage import disk
 from ...transport.base import Message
 from ...transport.inbox import MAX_NODES, NodeMessage
@@ -21,15 +23,18 @@ from ...wire.control import MAX_ACK_SPANS, Status, pack_ack, unpack_status
 from ...wire.event_messages import EVENT_LEAVES, pack_event_ack, unpack_events
 from ...wire.inquiries import is_inquiry, pack_answer, unpack_inquiry
 from ...wire.notices import Defragmenter, Notice, fragments, is_notice, unpack_notice
+from ...wire.pack_messages import unpack_pack_message
 from ...wire.ranges import Ranges
 from ...wire.source_files import stream_of
 from ...wire.topics import topic
 from ...wire.tracking import SYNC_REQUEST_SPACING_S, Counters
+from ..kept_packs import keep_copy
 from ..turns import Turns
 from .audio_watch import AudioWatch
 from .event_keeper import EventKeeper
 from .gap_reports import Losses
 from .ledger import Ledger, SegmentFinder, all_ledgers
+from .pack_fetcher import PackFetcher
 from .retention import Retention
 from .segments import Segment
 from .source_keeper import SourceKeeper
@@ -71,7 +76,9 @@ class Store:
         self._folder, self._settings, self._turns = folder, settings, Turns(folder)
         self._retention = Retention(folder, settings.max_age_days, settings.max_size_mb)
         self._finder, self._defragmenter = SegmentFinder(), Defragmenter()
-        self._events = EventKeeper()
+        self._events, self._packs = EventKeeper(), PackFetcher(folder)
+        for name in settings.model:
+            keep_copy(folder, read_pack(find_pack(name)))
         self._nodes: dict[str, _Node] = {}
         self._inquiring: dict[str, _Node] = {}
         self._sweep: Iterator[tuple[Path, bool]] = iter(())
@@ -184,6 +191,10 @@ class Store:
     def _file(self, node: _Node, message: NodeMessage) -> None:
         if message.leaf in EVENT_LEAVES:
             node.events += [] if message.retained else [unpack_events(message.payload)]
+        elif message.leaf == "pack":
+            with self._guard(node, ""):
+                answer = self._packs.answer(node.name, unpack_pack_message(message.payload))
+                self._replies.append(Message(topic(node.name, "packack"), answer.pack()))
         elif message.leaf == "status":
             self._on_status(node, unpack_status(message.payload), message.retained)
         elif not message.retained and time.monotonic() >= node.retry_s:
