@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from dataclasses import replace
+from functools import cache
 
 from ...config.send import SendSettings
 from ..transport.base import Connection, Message
@@ -15,6 +16,13 @@ from .steering import Steering
 _CHECK_S = 0.5
 
 log = logging.getLogger("melwire")
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return version("melwire")
 
 
 class Reporter:
@@ -53,6 +61,7 @@ class Reporter:
             packets=encoder.next_index if encoder and encoder.stream == feeder.stream else None,
             commands=steering.commands,
             problem=problem and problem[:MAX_PROBLEM_CHARACTERS],
+            version=_version(),
         )
 
     def will(self) -> Message:

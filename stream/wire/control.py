@@ -26,6 +26,7 @@ _CHOICES = {
     "commands": ("mute", "all"),
 }
 _FLAGS = ("muted", "quiet", "sound", "budget_spent")
+_TEXTS = ("problem", "version")
 _COUNTERS = ("gaps", "spool_s", "spool_dropped_s", "name_conflicts")
 _DIRECTION_CONTROLS = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
@@ -55,6 +56,7 @@ class Status:
     budget_spent: bool = False
     packets: int | None = None  # how far `stream` has got: the index after its last packet
     problem: str | None = None  # what is wrong with its source, its spool or its broker
+    version: str | None = None  # of Melwire, from 0.3 on
 
     @property
     def condition(self) -> str:
@@ -107,8 +109,8 @@ def unpack_status(payload: bytes) -> Status:
     if not {"state", "stream"} <= values.keys() or not all(map(_is_status_field, values, values.values())):
         raise BitstreamError("a status has a missing or impossible field")
     values["tags"] = {printable(key): printable(text) for key, text in values.get("tags", {}).items()}
-    if "problem" in values:
-        values["problem"] = printable(values["problem"][:MAX_PROBLEM_CHARACTERS])
+    for key in values.keys() & _TEXTS:
+        values[key] = printable(values[key][:MAX_PROBLEM_CHARACTERS])
     return Status(**values)
 
 
@@ -117,7 +119,7 @@ def _is_status_field(key: str, value: Any) -> bool:
         return value in _CHOICES[key]
     if key == "stream":
         return is_stream_id(value)
-    if key == "problem":
+    if key in _TEXTS:
         return isinstance(value, str)
     if key == "tags":
         return (
