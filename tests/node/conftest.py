@@ -2,6 +2,8 @@ import socket
 
 import pytest
 
+from .tone_cards import Site
+
 
 @pytest.fixture
 def link_down():
@@ -9,3 +11,10 @@ def link_down():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"mqtt://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture
+def site(tmp_path, mosquitto, commands):
+    made = Site(tmp_path, mosquitto, commands)
+    made.start_recorder()
+    return made
