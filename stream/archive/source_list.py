@@ -164,6 +164,7 @@ def _sure_keys(sending: Sending) -> Iterator[tuple[object, ...]]:
     yield from (("content at", file.sha256, ms) for ms in _times_ms(sending))
     if file.place:
         yield "content in", file.sha256, file.place
+        yield from [("place stating", file.place, file.stated)] if file.stated else []
         yield from (("place at", file.place, ms) for ms in _times_ms(sending))
 
 

@@ -109,6 +109,7 @@ class CardSurvey:
             coding,
             place.hexdigest()[:16],
             former_keys(file.path, file.state.size_bytes, sorted(starts_s)),
+            stated.isoformat() if stated and not self._start else "",
         )
 
     @contextlib.contextmanager

@@ -26,6 +26,7 @@ class SourceFile:
     coding: Coding
     place: str = ""  # a hash of its full path and its recorder's serial number
     former_keys: dict[str, int] = field(default_factory=dict)  # by which 0.2 knew it, with its time then
+    stated: str = ""  # the time that the file gives, perhaps without a zone; empty if the user gave one
 
     @property
     def stream(self) -> str:
@@ -35,7 +36,7 @@ class SourceFile:
     def from_json(cls, document: Any) -> Self:
         file = from_fields(
             cls, document, name=str, size_bytes=int, sha256=str, start_ms=int, coding=dict, place=str,
-            former_keys=dict,
+            former_keys=dict, stated=str,
         )  # fmt: skip
         if not (is_sha256(file.sha256) and all(map(is_time_ms, [file.start_ms, *file.former_keys.values()]))):
             raise BitstreamError("a source file has an impossible hash or time")

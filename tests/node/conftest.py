@@ -2,6 +2,8 @@ import socket
 
 import pytest
 
+from melwire.stream.transport import connection
+
 from .tone_cards import Site
 
 
@@ -14,7 +16,8 @@ def link_down():
 
 
 @pytest.fixture
-def site(tmp_path, mosquitto, commands):
+def site(tmp_path, mosquitto, commands, monkeypatch):
+    monkeypatch.setattr(connection, "_RETAINED_SPACING_S", 0)  # for which each run would wait at its end
     made = Site(tmp_path, mosquitto, commands)
     made.start_recorder()
     return made
