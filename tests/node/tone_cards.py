@@ -4,6 +4,7 @@ import contextlib
 import errno
 import io
 import os
+from collections import Counter
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -60,10 +61,11 @@ def run(*arguments):
 @contextlib.contextmanager
 def failing_reads(path, after_s):
     """The card gives an I/O error this far into a file."""
-    real_read = PcmReader.read
+    real_read, given = PcmReader.read, Counter()
 
     def read(reader, samples):
-        if reader.name == str(path) and reader._source.position > 2 * after_s * reader.sample_rate:
+        given[reader] += samples
+        if reader.name == str(path) and given[reader] > after_s * reader.sample_rate:
             raise OSError(errno.EIO, os.strerror(errno.EIO))
         return real_read(reader, samples)
 
