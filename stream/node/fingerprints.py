@@ -21,7 +21,7 @@ SETTLING_S = 2.0  # for which a file must have stood still; FAT's times are this
 
 _SAMPLED_PARTS, _PART_BYTES = 8, 16 << 10
 _FORMER_PARTS, _FORMER_PART_BYTES = 16, 64 << 10
-_UNFILLED = bytes(1024), b"\xff" * 1024
+_UNFILLED = bytes(4096), b"\xff" * 4096
 _MAX_ENTRIES = 500_000
 
 Entry = str | int | bool
@@ -67,7 +67,8 @@ class Fingerprints:
                 return str(known)
             has_settled = abs(time.time() - state.changed_ns / 1e9) > SETTLING_S
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        if has_settled and FileState.of(path) == state and not any(blank in parts for blank in _UNFILLED):
+        is_filled = not any(blank in parts[_PART_BYTES:] for blank in _UNFILLED)  # a header may have padding
+        if has_settled and is_filled and FileState.of(path) == state:
             self.put(key.hexdigest()[:32], sha256)
         return sha256
 
