@@ -187,7 +187,7 @@ class Card:
 
     async def _read(self, file: CardFile, held: Ranges) -> AsyncIterator[Item]:
         source = await self._worker.call(FileSource.open, file.path, self._survey.raw)
-        described = await self._worker.call(self._survey.describe, file, source.tags, self._coding)
+        described = await self._worker.call(self._survey.describe, file, source, self._coding)
         if await self._has_changed(file):
             return
         if source.left_out:

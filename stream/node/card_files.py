@@ -21,6 +21,7 @@ from ...files.encode_file import Encoding
 from ...files.recognising import open_input
 from ..wire.bundles import MAX_CAPTURED_MS
 from ..wire.source_files import Coding, SourceFile, stream_of
+from .file_source import FileSource
 from .fingerprints import SETTLING_S, FileState, Fingerprints, former_keys
 
 _WAMD_SERIAL = 0x01
@@ -93,10 +94,10 @@ class CardSurvey:
                 file.sha256 = file.sha256 or fingerprints.sha256(file.path, file.state)
         return [file for file in files if file.sha256]
 
-    def describe(self, file: CardFile, tags: Mapping[str, str], coding: Coding) -> SourceFile:
+    def describe(self, file: CardFile, source: FileSource, coding: Coding) -> SourceFile:
         relative = file.path.relative_to(self.source) if file.path != self.source else Path(file.path.name)
         place = hashlib.sha256(
-            os.fsencode(file.path.resolve()) + _serial_numbers(tags).encode(errors="replace")
+            os.fsencode(file.path.resolve()) + _serial_numbers(source.tags).encode(errors="replace")
         )
         starts_s = {file.start_s}
         if (stated := file.stated.start) and stated.tzinfo and not self._start:  # 0.2 dropped some offsets
@@ -110,6 +111,7 @@ class CardSurvey:
             place.hexdigest()[:16],
             former_keys(file.path, file.state.size_bytes, sorted(starts_s)),
             stated.isoformat() if stated and not self._start else "",
+            source.sample_format,
         )
 
     @contextlib.contextmanager

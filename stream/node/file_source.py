@@ -27,6 +27,7 @@ class FileSource:
     raw: RawFormat | None
     sample_rate: int  # by the clock: a slowed-down bat recording's is higher than it states
     channels: int
+    sample_format: str
     tags: dict[str, str]
     left_out: list[str]
     has_ultrasound: bool
@@ -39,7 +40,8 @@ class FileSource:
             kept = fitted(tags, limit_bytes=_MAX_TAG_BYTES)
             has_ultrasound = needs_full_band(reader.blocks(_SCANNED_SAMPLES), rate, reader.channels)
             left_out = [*reader.left_out, *kept.left_out]
-            return cls(path, raw, rate, reader.channels, kept.tags, left_out, has_ultrasound)
+            sample_format = reader.metadata.attachments.sample_format or ""
+            return cls(path, raw, rate, reader.channels, sample_format, kept.tags, left_out, has_ultrasound)
 
     def blocks(
         self, start_s: float | None, *, pace: bool | None, block_ms: int, on_problem: Callable[[str], object]

@@ -27,6 +27,7 @@ class SourceFile:
     place: str = ""  # a hash of its full path and its recorder's serial number
     former_keys: dict[str, int] = field(default_factory=dict)  # by which 0.2 knew it, with its time then
     stated: str = ""  # the time that the file gives, perhaps without a zone; empty if the user gave one
+    sample_format: str = ""  # such as s24, where it is known
 
     @property
     def stream(self) -> str:
@@ -36,7 +37,7 @@ class SourceFile:
     def from_json(cls, document: Any) -> Self:
         file = from_fields(
             cls, document, name=str, size_bytes=int, sha256=str, start_ms=int, coding=dict, place=str,
-            former_keys=dict, stated=str,
+            former_keys=dict, stated=str, sample_format=str,
         )  # fmt: skip
         if not (is_sha256(file.sha256) and all(map(is_time_ms, [file.start_ms, *file.former_keys.values()]))):
             raise BitstreamError("a source file has an impossible hash or time")

@@ -187,9 +187,9 @@ class History:
         else:
             self._edit("remove", "--file", self._path(slot).name)
             self._shifts_s[slot] = 0
-        assert run("archive", "check", self._site.archive, self._site.card)[0] != 0
+        assert run("archive", "check", self._site.archive, self._site.card, "--node", "n")[0] != 0
         self._must_send()
-        assert run("archive", "check", self._site.archive, self._site.card)[0] == 0
+        assert run("archive", "check", self._site.archive, self._site.card, "--node", "n")[0] == 0
 
 
 def _after(count, action):

@@ -54,8 +54,9 @@ def heard(archive, start_s, seconds, node="n"):
 
 def run(*arguments):
     """Run a command in this process; return its exit code and what it said."""
-    with contextlib.redirect_stderr(said := io.StringIO()), contextlib.redirect_stdout(said):
-        return main(list(map(str, arguments))), said.getvalue()
+    said = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+    with contextlib.redirect_stderr(said), contextlib.redirect_stdout(said):
+        return main(list(map(str, arguments))), said.buffer.getvalue().decode()
 
 
 @contextlib.contextmanager
