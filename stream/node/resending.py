@@ -82,6 +82,7 @@ class Resender:
     def on_ack(self, payload: bytes) -> None:
         if (message := self._defragmenter.push("", payload)) and is_answer(message):
             self.inquirer.on_answer(message)
+            self.is_answered |= not self._flights  # else they were sent before it came, and must go again
         elif message:
             self._acks.offer(unpack_ack(message))
 
