@@ -7,6 +7,7 @@ if it was killed. New files are in place before old ones go, so a reader never f
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -70,7 +71,7 @@ class Turns:
 
 
 def is_half_edited(folder: Path) -> bool:
-    return (folder / EDIT_FOLDER / _JOURNAL).exists()
+    return os.path.lexists(folder / EDIT_FOLDER / _JOURNAL)
 
 
 def unreported_command(folder: Path) -> str | None:

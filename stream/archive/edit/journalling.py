@@ -20,6 +20,7 @@ from .drafts import Draft, Drafts
 from .plan import Plan
 
 _DISPLACED_MS = 1000
+_LAST_MOMENT_S = 0.01
 
 
 def draft_segments(
@@ -146,8 +147,11 @@ class JournalMaker:
                 note = json.loads(line)
                 stream, unix_s = str(note["stream"]), datetime.fromisoformat(note[time_key]).timestamp()
                 offset_s = self._offset_s(stream, note)
+                length_s = float(note.get("end_s", offset_s)) - offset_s  # of an event
             except (ValueError, TypeError, KeyError):
                 continue
+            if self._edit.action == "remove":  # an event that only reaches into the span goes too
+                unix_s = max(unix_s, min(unix_s + length_s - _LAST_MOMENT_S, self._edit.span.start_s))
             if self._plan.takes(stream, offset_s, unix_s):
                 taken.add(line)
                 self._touch(stream)

@@ -16,9 +16,10 @@ from ....files.dating import GIVE_BY_TAG, Dating
 from ...wire.ranges import Ranges
 from ..gap_list import read_gaps
 from ..index import read_index
-from ..names import DAY_MS, DAY_NAME, GAPS_FILE, LEDGERS, day_of, parse_name
+from ..names import DAY_MS, DAY_NAME, EDIT_FOLDER, GAPS_FILE, LEDGERS, day_of, parse_name
 from ..recordings import Recording, describe_file, describe_segment
 from ..source_list import Sending
+from ..turns import is_half_edited
 from .supersession import NodeSources, source_states
 
 _CLOCK_TICK_S = 2  # of the coarsest file systems, within which a change leaves a folder's time as it was
@@ -66,7 +67,7 @@ class _Folder:
         self.identity = (0, 0)
         self.folders: dict[str, _Folder] = {}
         self.files: list[str] = []
-        self.has_ledgers = self.has_displaced = False
+        self.has_ledgers = self.was_edited = self.has_displaced = False
         self.error = ""
         self._listed_ns: int | None = None
         self.sources = NodeSources({})  # of all its node's folders, if it is the first of them
@@ -97,7 +98,7 @@ class _Folder:
         return self
 
     def _take(self, is_folder: dict[str, bool]) -> None:
-        self.has_ledgers = LEDGERS in is_folder
+        self.has_ledgers, self.was_edited = LEDGERS in is_folder, EDIT_FOLDER in is_folder
         names = sorted(name for name in is_folder if not name.startswith("."))
         self.folders = {
             name: self.folders.get(name) or _Folder(self.path / name) for name in names if is_folder[name]
@@ -239,6 +240,9 @@ class Catalog:
         if folder.refresh().error and folder.path not in self._reported and place[-1:] != ("lost+found",):
             self._reported.add(folder.path)
             log.warning("cannot look into %s: %s", folder.path, folder.error)
+        if folder.was_edited and folder.path not in self._reported and is_half_edited(folder.path):
+            self._reported.add(folder.path)
+            log.warning("%s is in the middle of an edit, so some audio may show in two places", folder.path)
         if folder.identity in seen and folder.identity[1]:  # a link back
             return
         seen.add(folder.identity)
