@@ -142,6 +142,7 @@ def _print_plan(plan: Plan, overlap_s: float, show: Callable[[str], None]) -> No
         show(f"  {one['from']}{to}  {clock(one['duration_s']):>9}  {name}{notes}")
     for count, line in (
         (len(changes[_MAX_LISTED:]), "and {} more, which --json lists"),
+        (len(plan.events), "and {} event(s)"),
         (len(plan.unreadable), "and {} file(s) that cannot be read"),
         (len(plan.absent_sendings), "and the record of {} file(s) whose audio is gone"),
         (
@@ -178,6 +179,7 @@ def _report(plan: Plan, overlap_s: float) -> dict[str, Any]:
         "new_name": edit.new_node,
         "shift_s": edit.shift_ms / 1000,
         "recordings": [_describe(change, edit) for change in plan.changes.values()],
+        "events": len(plan.events),
         "unreadable": list(map(str, plan.unreadable)),
         "overlap_s": round(overlap_s, 3),
     }

@@ -53,24 +53,24 @@ def _lines(day_folder: Path, stream: str | None) -> Iterator[tuple[bytes, Gap | 
         return
     for line in data.splitlines():
         try:
-            yield line, _unpack(line) if (stream or "").encode() in line else None
+            yield line, unpack_gap(line) if (stream or "").encode() in line else None
         except (ValueError, TypeError):
             yield line, None
 
 
-def _unpack(line: bytes) -> Gap:
+def unpack_gap(line: bytes) -> Gap:
     gap = Gap(**json.loads(line))
     datetime.fromisoformat(gap.captured)
     return replace(gap, stream=str(gap.stream), start_sample=int(gap.start_sample), samples=int(gap.samples))
 
 
-def _pack(gap: Gap) -> bytes:
+def pack_gap(gap: Gap) -> bytes:
     return pack_json(asdict(gap))
 
 
 def append_gap(day_folder: Path, gap: Gap) -> None:
     make_folder(day_folder)
-    disk.append(day_folder / GAPS_FILE, _pack(gap) + b"\n")
+    disk.append(day_folder / GAPS_FILE, pack_gap(gap) + b"\n")
 
 
 def remove_gaps(day_folder: Path, stream: str, samples: Ranges, sample_rate: int) -> None:
@@ -80,7 +80,7 @@ def remove_gaps(day_folder: Path, stream: str, samples: Ranges, sample_rate: int
         before.append(line)
         if gap and samples.within(gap.start_sample, gap.end_sample):
             rest = samples.holes(gap.start_sample, gap.end_sample)
-            after += [_pack(gap.part(*span, sample_rate)) for span in rest]
+            after += [pack_gap(gap.part(*span, sample_rate)) for span in rest]
         else:
             after.append(line)
     if not after:

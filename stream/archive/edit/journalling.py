@@ -1,14 +1,16 @@
 """Turns a plan into the moves and deletions of one recorder's folder, side files included."""
 
 import contextlib
-import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from ...wire.control import is_stream_id, pack_json
+from ....codec.errors import BitstreamError
+from ....detect.events import Event
+from ...wire.control import is_stream_id
+from ..gap_list import pack_gap, unpack_gap
 from ..index import index_line
 from ..names import DAY_NAME, EVENTS_FILE, GAPS_FILE, INDEX_FILE, LEDGERS, SET_ASIDE, day_of, parse_name
 from ..recordings import Recording
@@ -20,7 +22,6 @@ from .drafts import Draft, Drafts
 from .plan import Plan
 
 _DISPLACED_MS = 1000
-_LAST_MOMENT_S = 0.01
 
 
 def draft_segments(
@@ -75,8 +76,8 @@ class JournalMaker:
         self._take_unreadable()
         for day in sorted(self._folder.iterdir()):
             if DAY_NAME.fullmatch(day.name):
-                self._take_notes(day / GAPS_FILE, "captured")
-                self._take_notes(day / EVENTS_FILE, "time")
+                self._take_lines(day / GAPS_FILE, self._moved_gap)
+                self._take_lines(day / EVENTS_FILE, self._moved_event)
         self._take_sendings()
         self._take_ledgers()
         for path, lines in self._lines.items():
@@ -138,43 +139,42 @@ class JournalMaker:
                     path = path.with_name(path.name + SET_ASIDE)
                 self._moves[path] = self._drafts.add(old.read_bytes(), old.stat())
 
-    def _take_notes(self, path: Path, time_key: str) -> None:
-        """Gaps and events go with their audio. A line that cannot be read stays where it is."""
-        taken = set()
-        arrivals: list[tuple[Path, bytes]] = []
-        for line in _read_lines(path):
-            try:
-                note = json.loads(line)
-                stream, unix_s = str(note["stream"]), datetime.fromisoformat(note[time_key]).timestamp()
-                offset_s = self._offset_s(stream, note)
-                length_s = float(note.get("end_s", offset_s)) - offset_s  # of an event
-            except (ValueError, TypeError, KeyError):
-                continue
-            if self._edit.action == "remove":  # an event that only reaches into the span goes too
-                unix_s = max(unix_s, min(unix_s + length_s - _LAST_MOMENT_S, self._edit.span.start_s))
-            if self._plan.takes(stream, offset_s, unix_s):
-                taken.add(line)
-                self._touch(stream)
-                if self._edit.action != "remove":
-                    unix_ms = max(0, 1000 * unix_s + self._edit.shift_ms)
-                    note |= {time_key: iso_time(unix_ms)} | (
-                        {"node": self._target.name} if "node" in note else {}
-                    )
-                    segment = self._plan.segment_at(stream, offset_s) if path.name == GAPS_FILE else None
-                    day = self._new_days.get(segment.path) if segment else None  # a gap lies by its segment
-                    arrivals.append((self._target / (day or day_of(unix_ms)) / path.name, pack_json(note)))
-        if taken:
-            lines = self._lines_of(path)
-            old = len(_read_lines(path))  # those after them have been moved here by this edit
-            lines[:old] = [line for line in lines[:old] if line not in taken]
-        for target, line in arrivals:
-            self._lines_of(target).append(line)
+    def _take_lines(self, path: Path, moved: Callable[[bytes], tuple[str, bytes] | None]) -> None:
+        """`moved` gives a line's new day and text, or None if it stays, as one does that cannot be read."""
+        old = _read_lines(path)
+        if taken := {line: new for line in old if (new := moved(line))}:
+            lines = self._lines_of(path)  # which ends with any that this edit has moved here
+            lines[: len(old)] = [line for line in old if line not in taken]
+            for day, line in taken.values() if self._edit.action != "remove" else ():
+                self._lines_of(self._target / day / path.name).append(line)
 
-    def _offset_s(self, stream: str, note: dict[str, float]) -> float:
-        if "start_sample" not in note:
-            return float(note["start_s"])
-        segment = self._plan.segment_at(stream, 0)
-        return note["start_sample"] / segment.info.sample_rate if segment else 0
+    def _moved_gap(self, line: bytes) -> tuple[str, bytes] | None:
+        try:
+            gap = unpack_gap(line)
+        except (ValueError, TypeError):
+            return None
+        first, unix_s = self._plan.segment_at(gap.stream, 0), datetime.fromisoformat(gap.captured).timestamp()
+        offset_s = gap.start_sample / first.info.sample_rate if first else 0
+        if not self._plan.takes(gap.stream, offset_s, unix_s):
+            return None
+        self._touch(gap.stream)
+        unix_ms, segment = (
+            max(0, 1000 * unix_s + self._edit.shift_ms),
+            self._plan.segment_at(gap.stream, offset_s),
+        )
+        day = self._new_days.get(segment.path) if segment else None  # a gap lies beside its segment
+        return day or day_of(unix_ms), pack_gap(replace(gap, captured=iso_time(unix_ms)))
+
+    def _moved_event(self, line: bytes) -> tuple[str, bytes] | None:
+        try:
+            event = Event.from_json(line)
+        except BitstreamError:
+            return None
+        if not self._plan.takes_event(event):
+            return None
+        unix_s = (event.captured_s or 0) + self._edit.shift_ms / 1000
+        event = replace(event, captured_s=unix_s, node=event.node and self._target.name)
+        return day_of(1000 * unix_s), event.to_json().encode()
 
     def _take_sendings(self) -> None:
         sendings = sorted(SourceList(self._folder), key=lambda one: one.number)

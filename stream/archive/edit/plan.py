@@ -8,9 +8,11 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from ....codec.errors import InputError
+from ....detect.events import Event
 from ...wire.ranges import Ranges
 from ...wire.ranges import Span as Samples
-from ..names import DAY_NAME, SET_ASIDE, SegmentName, parse_name
+from ..event_list import read_events
+from ..names import DAY_NAME, EVENTS_FILE, SET_ASIDE, SegmentName, parse_name
 from ..read.catalog import Catalog, Homes
 from ..read.coverage import MAX_SLIP_S
 from ..read.inventory import StreamSummary, summarise
@@ -97,21 +99,25 @@ class Plan:
             if one.stream not in self._streams
             and self.takes(one.stream, 0, one.start_ms / 1000, one.file.name)
         }
+        paths = (path for folder in self.node_folders for path in sorted(folder.glob(f"*/{EVENTS_FILE}")))
+        self.events = [one for path in paths for one in read_events(path) if self.takes_event(one)]
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.unreadable or self.absent_sendings)
+        return not (self.changes or self.unreadable or self.absent_sendings or self.events)
 
     @property
     def start_s(self) -> float:
         """Of the first audio that it takes and that is heard."""
         heard = [one for one in self.changes.values() if not one.summary.superseded_by]
-        return min((span.start_s for one in heard for span in one.spans), default=0)
+        starts_s = [span.start_s for one in heard for span in one.spans]
+        return min(starts_s or [one.captured_s or 0 for one in self.events], default=0)
 
     def check_times(self) -> None:
         starts_s = [span.start_s for change in self.changes.values() for span in change.spans]
         starts_s += [name.stamp_ms / 1000 for name in self.unreadable.values()]
         starts_s += [one.start_ms / 1000 for one in self.absent_sendings.values()]
+        starts_s += [one.captured_s or 0 for one in self.events]
         for start_s in (min(starts_s), max(starts_s)) if starts_s and self.edit.shift_ms else ():
             if not 0 <= start_s + self.edit.shift_ms / 1000 < _LATEST_START_S:
                 raise InputError(
@@ -146,11 +152,23 @@ class Plan:
         if stream not in self._streams:  # none of its audio is here
             is_selected = self.edit.selects(stream, source_file) and not self.edit.superseded_only
             return is_selected and self.edit.has_time(unix_s)
-        if not (change := self.changes.get(stream)):
-            return False
-        if change.is_whole or self.edit.action == "remove":
-            return change.is_whole or self.edit.has_time(unix_s)
-        return self.segment_at(stream, offset_s) in change.segments
+        if self.edit.action == "remove":  # the note may lie where the stream has no audio
+            summary = self._streams[stream]
+            is_selected = self.edit.selects(stream, summary.source_file)
+            is_selected &= bool(summary.superseded_by) or not self.edit.superseded_only
+            return (is_selected and self.edit.has_time(unix_s)) or self._takes_all_notes(stream)
+        segment = self.segment_at(stream, offset_s)
+        return segment is not None and segment.path in self._whole_segments
+
+    def takes_event(self, event: Event) -> bool:
+        unix_s = event.captured_s or 0
+        if self.edit.action == "remove":  # one that only reaches into the span goes too
+            unix_s = max(unix_s, min(unix_s + event.duration_s - 2 * _ROUNDING_S, self.edit.span.start_s))
+        return self.takes(event.stream, event.start_s, unix_s)
+
+    def _takes_all_notes(self, stream: str) -> bool:
+        """A live stream's events may outlast its audio, so only a file's all go with it."""
+        return self.takes_whole(stream) and self._streams[stream].sending is not None
 
     def takes_whole(self, stream: str) -> bool:
         return stream in self.absent_sendings or (stream in self.changes and self.changes[stream].is_whole)

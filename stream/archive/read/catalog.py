@@ -16,9 +16,9 @@ from ....files.dating import GIVE_BY_TAG, Dating
 from ...wire.ranges import Ranges
 from ..gap_list import read_gaps
 from ..index import read_index
-from ..names import DAY_MS, DAY_NAME, EDIT_FOLDER, GAPS_FILE, LEDGERS, day_of, parse_name
+from ..names import DAY_MS, DAY_NAME, EDIT_FOLDER, EVENTS_FILE, GAPS_FILE, LEDGERS, day_of, parse_name
 from ..recordings import Recording, describe_file, describe_segment
-from ..source_list import Sending
+from ..source_list import SOURCES_FILE, Sending
 from ..turns import is_half_edited
 from .supersession import NodeSources, source_states
 
@@ -67,7 +67,7 @@ class _Folder:
         self.identity = (0, 0)
         self.folders: dict[str, _Folder] = {}
         self.files: list[str] = []
-        self.has_ledgers = self.was_edited = self.has_displaced = False
+        self.has_ledgers = self.has_events = self.was_edited = self.has_displaced = False
         self.error = ""
         self._listed_ns: int | None = None
         self.sources = NodeSources({})  # of all its node's folders, if it is the first of them
@@ -98,7 +98,8 @@ class _Folder:
         return self
 
     def _take(self, is_folder: dict[str, bool]) -> None:
-        self.has_ledgers, self.was_edited = LEDGERS in is_folder, EDIT_FOLDER in is_folder
+        self.has_ledgers = LEDGERS in is_folder or SOURCES_FILE in is_folder
+        self.has_events, self.was_edited = EVENTS_FILE in is_folder, EDIT_FOLDER in is_folder
         names = sorted(name for name in is_folder if not name.startswith("."))
         self.folders = {
             name: self.folders.get(name) or _Folder(self.path / name) for name in names if is_folder[name]
@@ -110,7 +111,14 @@ class _Folder:
 
     def is_node(self) -> bool:
         days = (day.refresh() for name, day in self.folders.items() if DAY_NAME.fullmatch(name))
-        return self.has_ledgers or any(map(parse_name, next((day.files for day in days if day.files), [])))
+        if self.has_ledgers:
+            return True
+        has_events = False
+        for day in days:
+            if day.files:
+                return any(map(parse_name, day.files))
+            has_events |= day.has_events
+        return has_events
 
     def contents(self, tree: _Tree | None) -> NodeRecordings:
         """Outside a tree it is a recorder's day, and only its segments count."""

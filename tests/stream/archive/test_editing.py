@@ -10,8 +10,10 @@ import pytest
 
 from melwire.cli.main import main
 from melwire.codec.container.reader import FileReader, Interval
+from melwire.detect.events import Event
 from melwire.storage import disk
 from melwire.stream import Archive
+from melwire.stream.archive.event_list import append_events, events_path
 
 from ..helpers import EPOCH_S, STREAM, decoded, encoded, made_up
 from ..rig import RATE, voice
@@ -54,6 +56,16 @@ def stored(folder):
         packets = [one for event in events if not event.pre_roll for one in event.packets]
         found += [(header.tags["node"], round(origin_s + one.index / 10, 2), one.payload) for one in packets]
     return sorted(found)
+
+
+def add_events(folder, stream, *starts_s):
+    for start_s in starts_s:
+        event = Event(start_s, start_s + 1, "owl", 0.9, stream=stream, captured_s=EPOCH_S + start_s)
+        append_events(events_path(folder / "n", event), [event])
+
+
+def event_times(folder):
+    return [(event.node, event.captured_s - EPOCH_S) for event in Archive(folder).events()]
 
 
 def snapshot(folder):
@@ -110,21 +122,14 @@ def test_audio_after_a_step_back_is_still_found_once_the_audio_before_it_is_remo
 def test_a_renamed_node_leaves_nothing_behind_and_takes_its_events(tmp_path, bundles):
     add_file(tmp_path, bundles, "a.wav", bitrate=6)
     stream = add_file(tmp_path, bundles, "a.wav", bitrate=24)
-    event = {
-        "label": "owl",
-        "node": "n",
-        "stream": stream,
-        "start_s": 2.0,
-        "time": "2027-01-15T08:00:02.000Z",
-    }
-    (tmp_path / "n/2027-01-15/events.jsonl").write_text(json.dumps(event) + "\n")
+    add_events(tmp_path, stream, 2)
     assert edit("rename", tmp_path, "--new-name", "pond") == 0
     assert [path.name for path in tmp_path.glob("[!.]*")] == ["pond"]
     assert np.array_equal(heard(tmp_path, 0, 8, "pond"), decoded(bundles))
     listed = {one.stream: one for one in Archive(tmp_path).recordings("pond")}
     assert {one.superseded_by for one in listed.values()} == {stream, None}
     assert listed[stream].source_file == "a.wav" and listed[stream].is_whole
-    assert json.loads((tmp_path / "pond/2027-01-15/events.jsonl").read_text()) == event | {"node": "pond"}
+    assert event_times(tmp_path) == [("pond", 2)]
 
 
 def test_files_are_chosen_by_name_or_time_and_join_a_node_that_exists(tmp_path):
@@ -169,6 +174,16 @@ def test_removing_a_file_does_not_bring_back_what_it_replaced(tmp_path):
     assert main(["archive", "check", str(tmp_path)]) == 0  # that hole is meant
     assert edit("remove", tmp_path, "--all") == 0
     assert not list(tmp_path.glob("[!.]*"))
+
+
+@pytest.mark.parametrize("has_audio", [False, True])
+def test_events_are_edited_even_where_there_is_no_audio(tmp_path, has_audio):
+    record(tmp_path, live(made_up(range(21), spooled=False)) * has_audio)
+    add_events(tmp_path, STREAM, 1, 10, 20, 30)
+    assert edit("remove", tmp_path, "--from", at(10.5), "--to", at(20)) == 0
+    assert edit("retime", tmp_path, "--later", "1d") == 0
+    assert edit("rename", tmp_path, "--new-name", "m") == 0
+    assert event_times(tmp_path) == [("m", DAY_S + start_s) for start_s in (1, 20, 30)]
 
 
 def test_damage_is_neither_lost_nor_hidden_by_a_move(tmp_path, bundles):
