@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +12,13 @@ import pytest
 from melwire.cli.main import main
 from melwire.codec.container.reader import FileReader, Interval
 from melwire.detect.events import Event
+from melwire.files.dating import Dating
 from melwire.storage import disk
 from melwire.stream import Archive
+from melwire.stream.archive.edit.plan import ALL_TIME
 from melwire.stream.archive.event_list import append_events, events_path
+from melwire.stream.archive.read import catalog
+from melwire.stream.archive.read.event_search import find_events
 
 from ..helpers import EPOCH_S, STREAM, decoded, encoded, made_up
 from ..rig import RATE, voice
@@ -65,7 +70,8 @@ def add_events(folder, stream, *starts_s):
 
 
 def event_times(folder):
-    return [(event.node, event.captured_s - EPOCH_S) for event in Archive(folder).events()]
+    events = find_events(catalog.Catalog(folder, Dating()), None, ALL_TIME)
+    return [(event.node, event.captured_s - EPOCH_S) for event in events]
 
 
 def snapshot(folder):
@@ -198,6 +204,17 @@ def test_damage_is_neither_lost_nor_hidden_by_a_move(tmp_path, bundles):
     assert np.array_equal(after.audio, before.audio)
     assert [one.reason for one in after.damage] == [one.reason for one in before.damage] != []
     assert [path.parent.name for path in tmp_path.rglob("*.damaged")] == ["2027-01-17"]
+
+
+def test_an_archive_of_the_last_release_sounds_the_same_after_edits(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "compat/releases/0.2.0/card/archive", tmp_path / "a")
+    (node,) = Archive(folder).nodes()
+    before = {span: Archive(folder).read(node, *span).audio for span in Archive(folder).coverage(node)}
+    assert edit("retime", folder, "--earlier", "1d", node=node) == 0
+    assert edit("rename", folder, "--new-name", "new", node=node) == 0
+    assert before and Archive(folder).nodes() == ["new"]
+    for (start_s, end_s), audio in before.items():
+        assert np.array_equal(Archive(folder).read("new", start_s - DAY_S, end_s - DAY_S).audio, audio)
 
 
 def test_every_shard_and_copy_is_edited(tmp_path):
