@@ -67,6 +67,14 @@ class Recording:
             return {}
         return tags if len(info.model_id) > layout.SHORT_ID_BYTES else None
 
+    def read_sample_format(self) -> str | None:
+        """Return that of the file that `encode` made it from."""
+        try:
+            with self.path.open("rb") as file:
+                return _read_header(file).attachments.sample_format
+        except (OSError, BitstreamError):
+            return None
+
     def events(self, index: int) -> Iterator[Event]:
         """Read on from an interval that starts a little before packet `index`, or from the start."""
         with self.path.open("rb") as file:

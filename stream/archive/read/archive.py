@@ -202,7 +202,8 @@ class Archive:
 
     def cut_recording(self, one: StreamSummary, span: Span) -> Selection:
         """Plan a span of one of `recordings` alone, for `export`."""
-        cut = Selection(one.node, _checked(span), [NodeRecordings(one.segments)], self._get_model)
+        contents = NodeRecordings(one.segments, sendings={one.stream: one.sending} if one.sending else {})
+        cut = Selection(one.node, _checked(span), [contents], self._get_model)
         if cut.is_empty:
             raise InputError(f"{one.node}'s stream {one.stream} has no audio in that span")
         return cut

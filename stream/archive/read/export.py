@@ -3,6 +3,7 @@
 from ....audio.output_formats import AUDIO_FORMATS, check_output, format_of
 from ....audio.retiming import for_export, in_real_time
 from ....audio.writing import create_audio
+from ....codec.attachments import Attachments
 from ....codec.errors import InputError
 from ....files.cutting import cut_stream
 from ....files.decode_file import FORMATS, Draw, write_npy
@@ -69,7 +70,14 @@ def _write_audio(
     if not with_tags:  # nothing would say that a bat recording is slowed down
         tags, rate = {}, cut.sample_rate
     with create_audio(
-        out, rate, cut.channels, file_format=file_format, output_rate=output_rate, tags=tags, force=force
+        out,
+        rate,
+        cut.channels,
+        file_format=file_format,
+        output_rate=output_rate,
+        tags=tags,
+        attachments=Attachments(sample_format=cut.sample_format),
+        force=force,
     ) as writer:
         for audio in cut.audio():
             writer.write(audio)
@@ -92,6 +100,8 @@ def _write_packets(cut: Selection, out: PathOrDash, with_tags: bool, force: bool
     if tagged_rate != rate:  # a bat recording that was coded in real time
         tags = in_real_time(tags, tagged_rate)[0]
     with create_file(out, force=force) as file:
-        packets = track.packets(start, end)
-        file.writelines(cut_stream(track.info, packets, start, end - start, tags if with_tags else {}))
+        packets, attachments = track.packets(start, end), Attachments(sample_format=cut.sample_format)
+        file.writelines(
+            cut_stream(track.info, packets, start, end - start, tags if with_tags else {}, attachments)
+        )
     return []

@@ -74,6 +74,7 @@ class Selection:
         self._tracks: list[Track] = []
         self._parts: list[tuple[int, int, Track]] = []  # in microseconds, in order
         self._present: dict[Track, Ranges] = defaultdict(Ranges)  # samples
+        self._source_formats: dict[str, str] = {}  # by stream
         self._model_errors: dict[Track, MelwireError] = {}
         self.overlaps: list[Overlap] = []
         near = []
@@ -114,6 +115,15 @@ class Selection:
         rate = track.clock_hz  # what a field recorder wrote tells of the stream's first sample
         tags = retiming.retimed(tags, retiming.Cut(rate, rate, start_s - track.origin_s)).tags
         return tags | {"node": self.node, "captured": iso_time(1000 * start_s)}
+
+    @property
+    def sample_format(self) -> str | None:
+        """That of its source files, if it is known and they agree."""
+        tracks = {track for _, _, track in self._parts}
+        found = {
+            self._source_formats.get(one.stream) or one.recordings[0].read_sample_format() for one in tracks
+        }
+        return found.pop() if len(found) == 1 else None
 
     @property
     def frame_s(self) -> float:

@@ -366,3 +366,19 @@ def test_the_full_band_comes_whole_through_an_edit_and_an_export(tmp_path, capsy
         assert_holds(tmp_path / name, decoded(bundles))
         assert soundfile.info(tmp_path / name).samplerate == rate
     assert np.std(decoded(bundles)) == pytest.approx(np.std(call), rel=0.1)
+
+
+@pytest.mark.parametrize("level", [1e-5, 1.5])
+def test_an_export_is_neither_silenced_nor_clipped(tmp_path, level):
+    tone = level * np.sin(np.arange(RATE, dtype=np.float32) / 5)[:, None]
+    record(tmp_path, live(encoded(tone)))
+    assert main(["export", str(tmp_path), str(tmp_path / "out.wav")]) == 0
+    assert np.std(soundfile.read(tmp_path / "out.wav")[0]) == pytest.approx(np.std(tone), rel=0.05)
+
+
+def test_an_original_has_its_sources_sample_format(tmp_path):
+    (tmp_path / "card").mkdir()
+    soundfile.write(tmp_path / "card/20270115_080000.wav", voice(1), RATE, "PCM_24")
+    assert main(["encode", str(tmp_path / "card"), str(tmp_path / "tree"), "--jobs", "1"]) == 0
+    assert main(["export", str(tmp_path / "tree"), str(tmp_path / "out"), "--originals"]) == 0
+    assert soundfile.info(tmp_path / "out/tree/20270115_080000.wav").subtype == "PCM_24"
