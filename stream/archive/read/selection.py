@@ -18,6 +18,7 @@ from ...blocks import Block
 from ...io.conform import Conformer
 from ...wire.ranges import Ranges
 from ..recordings import Recording
+from ..source_list import Sending
 from ..spans import Span, as_spans, iso_time, microseconds
 from .catalog import NodeRecordings, Unreadable
 from .coverage import MAX_SLIP_S, present_samples
@@ -74,7 +75,7 @@ class Selection:
         self._tracks: list[Track] = []
         self._parts: list[tuple[int, int, Track]] = []  # in microseconds, in order
         self._present: dict[Track, Ranges] = defaultdict(Ranges)  # samples
-        self._source_formats: dict[str, str] = {}  # by stream
+        self._sendings: dict[str, Sending] = {}  # by stream
         self._model_errors: dict[Track, MelwireError] = {}
         self.overlaps: list[Overlap] = []
         near = []
@@ -119,10 +120,12 @@ class Selection:
     @property
     def sample_format(self) -> str | None:
         """That of its source files, if it is known and they agree."""
-        tracks = {track for _, _, track in self._parts}
-        found = {
-            self._source_formats.get(one.stream) or one.recordings[0].read_sample_format() for one in tracks
-        }
+        found = set()
+        for track in {track for _, _, track in self._parts}:
+            if sending := self._sendings.get(track.stream):
+                found.add(sending.file.sample_format or None)
+            else:
+                found.add(track.recordings[0].read_sample_format())
         return found.pop() if len(found) == 1 else None
 
     @property
@@ -195,7 +198,7 @@ class Selection:
     def _plan(self, near: list[tuple[Recording, NodeRecordings]]) -> None:
         """Where two recordings claim one time, the stream that began first stands, or else the later sent."""
         tracks: dict[str, list[Track]] = defaultdict(list)
-        present, sendings = self._present, {}
+        present, sendings = self._present, self._sendings
         for one, contents in sorted(near, key=lambda pair: (pair[0].start_s, pair[0].path)):
             if not (track := next((known for known in tracks[one.stream][::-1] if known.adopt(one)), None)):
                 tracks[one.stream].append(track := Track(self.node, one))

@@ -376,9 +376,11 @@ def test_an_export_is_neither_silenced_nor_clipped(tmp_path, level):
     assert np.std(soundfile.read(tmp_path / "out.wav")[0]) == pytest.approx(np.std(tone), rel=0.05)
 
 
-def test_an_original_has_its_sources_sample_format(tmp_path):
+def test_an_original_has_its_sources_sample_format(tmp_path, first):
     (tmp_path / "card").mkdir()
     soundfile.write(tmp_path / "card/20270115_080000.wav", voice(1), RATE, "PCM_24")
     assert main(["encode", str(tmp_path / "card"), str(tmp_path / "tree"), "--jobs", "1"]) == 0
+    add_file(tmp_path / "tree", first, "sent.flac", sample_format="s24")
     assert main(["export", str(tmp_path / "tree"), str(tmp_path / "out"), "--originals"]) == 0
+    assert soundfile.info(tmp_path / "out/n/sent.wav").subtype == "PCM_24"
     assert soundfile.info(tmp_path / "out/tree/20270115_080000.wav").subtype == "PCM_24"
