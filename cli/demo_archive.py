@@ -2,7 +2,8 @@
 
 import itertools
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,8 +12,12 @@ import numpy as np
 from ..codec.container.writer import FileWriter
 from ..codec.packets import CodecModel, EncoderSettings, Packet, StreamEncoder, StreamInfo
 from ..codec.types import Floats
+from ..detect import Event, open_detector
+from ..detect.scanner import DetectorSet, Scanner
 from ..stream.archive.names import SegmentName
 from ..stream.archive.spans import iso_time
+from ..stream.archive.write.event_keeper import EventKeeper
+from ..stream.blocks import Block
 from ..stream.wire.bundles import STREAM_ID_BYTES
 from . import demo_sounds as sounds
 
@@ -23,8 +28,8 @@ _PUMP_SPEEDS_HZ = (0, *range(100, 200, 8))
 Scene = list[Packet]  # a second each
 
 
-def write_stream(node_folder: Path, info: StreamInfo, start_s: float, packets: Iterable[Packet]) -> None:
-    """Store packets as a recorder would, numbering them afresh. Each segment must start at a sync point."""
+def write_stream(node_folder: Path, info: StreamInfo, start_s: float, packets: Iterable[Packet]) -> str:
+    """Store packets as a recorder would, and return their stream. Each segment must start at a sync point."""
     stream, numbered = secrets.token_hex(STREAM_ID_BYTES), enumerate(packets)
     while segment := list(itertools.islice(numbered, round(_SEGMENT_S / info.packet_s))):
         start_sample = info.start_sample(segment[0][0])
@@ -35,6 +40,7 @@ def write_stream(node_folder: Path, info: StreamInfo, start_s: float, packets: I
         path = node_folder / SegmentName(round(captured_ms), stream, segment[0][0]).path
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"".join([*data, writer.close()]))
+    return stream
 
 
 def build_archive(folder: Path, model: CodecModel) -> None:
@@ -71,9 +77,20 @@ def build_archive(folder: Path, model: CodecModel) -> None:
         ("hallway", hallway, 1, 7, 19),
     ):
         start = today - timedelta(days=days_ago, hours=-from_hour)
-        write_stream(folder / node, info, start.timestamp(), _scenes(scene_at, from_hour, to_hour))
+        scenes = [scene_at(second / 3600) for second in range(3600 * from_hour, 3600 * to_hour, _SCENE_S)]
+        stream = write_stream(folder / node, info, start.timestamp(), itertools.chain(*scenes))
+        rings_s = [_SCENE_S * number for number, scene in enumerate(scenes) if scene is chime]
+        EventKeeper().keep(folder / node, _chime_events(rings_s, stream, start.timestamp()))
 
 
-def _scenes(scene_at: Callable[[float], Scene], from_hour: int, to_hour: int) -> Iterator[Packet]:
-    for second in range(3600 * from_hour, 3600 * to_hour, _SCENE_S):
-        yield from scene_at(second / 3600)
+def _chime_events(rings_s: list[int], stream: str, start_s: float) -> Iterator[Event]:
+    """Every ring is the same sound, so one is scanned."""
+    if not rings_s:
+        return
+    ring = sounds.chime()[_SCENE_S * sounds.RATE_HZ :][: _SCENE_S * sounds.RATE_HZ]
+    scanner = Scanner(DetectorSet([open_detector()]), Event(0, 0, "", 0, stream=stream))
+    padded = Block(np.pad(ring, ((3 * len(ring), 3 * len(ring)), (0, 0))), sounds.RATE_HZ, 0, 0.0)
+    for event in scanner.push([padded]) + scanner.close():
+        for ring_s in rings_s:
+            at_s = event.start_s - 3 * _SCENE_S + ring_s
+            yield replace(event, start_s=at_s, end_s=at_s + event.duration_s, captured_s=start_s + at_s)

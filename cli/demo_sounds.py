@@ -45,3 +45,9 @@ def chime() -> Floats:
     )
     bell = sum(_tone(pitch_hz * ratio) * np.exp(-2 * ratio * age_s) / ratio for ratio in (1, 2.76, 5.4, 8.93))
     return _in_a_room(0.2 * bell, 0.0003)
+
+
+def doorstep() -> Floats:
+    """A chime that is rare enough to be unusual."""
+    quiet = _in_a_room(0 * _TIME_S, 0.0003)
+    return np.concatenate([quiet[:RATE_HZ], chime()[: 4 * RATE_HZ], quiet, quiet])

@@ -69,7 +69,11 @@ def run_monitor(clip: Path, port: int, model: ModelChoice) -> int:
         "attic": (np.concatenate(halves), rate, {"base_only": True, "packet_ms": 1000}),
         "garden": (sounds.birds(), sounds.RATE_HZ, {"bitrate": 12}),
         "pump-room": (sounds.pump(), sounds.RATE_HZ, {"bitrate": 3, "packet_ms": 500}),
-        "front-door": (sounds.chime(), sounds.RATE_HZ, {"bitrate": 6, "packet_ms": 200}),
+        "front-door": (
+            sounds.doorstep(),
+            sounds.RATE_HZ,
+            {"bitrate": 6, "packet_ms": 200, "detector": "unusual"},
+        ),
     }
 
     async def serve(folder: Path) -> None:

@@ -65,5 +65,5 @@ class DetectSettings(Settings):
         NODE, (), kind=tuple, help="listen to this node, or scan only its part of an archive", variable=False
     )
     follow: bool = setting(False, bool, "go on with what an archive gains, or with a node's next stream")
-    force: bool = setting(False, bool, "replace OUT, and scan everything afresh")
+    force: bool = setting(False, bool, "replace OUT, and scan everything afresh", variable=False)
     timezone: str | None = setting(None, str, "of files' times that state none (default: local)", "ZONE")

@@ -97,7 +97,7 @@ class LearntDetector:
         # In doubles, so that a score's four decimals do not depend on how many windows come at once.
         points: NDArray[Any] = (features_of(windows) - self.mean).astype(np.float64)
         shares = softmax(points @ self.weights[:-1] + self.weights[-1])[:, :-1]
-        nearest = np.minimum.reduceat(distances(points, self.examples), self.starts, axis=1)
+        nearest: NDArray[Any] = np.minimum.reduceat(distances(points, self.examples), self.starts, axis=1)
         nearness = sigmoid(_GATE_STEEPNESS * (1 - nearest / self.reaches))
         scores: Floats = shares * nearness * (loudness_db(windows) > SILENT_DB)[:, None]
         return scores

@@ -4,7 +4,6 @@ import contextlib
 import multiprocessing
 import os
 import secrets
-import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
@@ -17,6 +16,7 @@ from typing import TypeVar
 from ..codec.errors import MelwireError, ModelError
 from ..config.detect import detectors_seen_from
 from ..files.batch.cluster import cluster_client
+from ..files.batch.workers import children_ignore_ctrl_c
 from .choice import DetectorChoice, loaded_once
 from .scan_jobs import OnProgress, ScanJob, ScanResult
 from .scanner import DetectorSet
@@ -48,7 +48,6 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops it
     threading.Thread(target=die_with_parent, daemon=True).start()
 
 
@@ -80,7 +79,8 @@ class ScanWorkers:
                     for job in islice(
                         waiting, (_MOST_SUBMITTED if self._scheduler else 2 * workers) - len(running)
                     ):
-                        running[executor.submit(_work, job, choice, self._run_id)] = job
+                        with children_ignore_ctrl_c():  # this may start a worker
+                            running[executor.submit(_work, job, choice, self._run_id)] = job
                     results = [
                         (running.pop(one), one.result()) for one in wait(running, None, FIRST_COMPLETED).done
                     ]

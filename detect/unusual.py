@@ -1,7 +1,7 @@
 """The detector that needs no training: it finds what stands out from a place's usual sound.
 
 Each half second is reduced to the peak level of each band. A band's usual level is the one that its peaks
-pass for no more than a seventh of the last minute, so ticks, waves and gusts that keep coming are usual.
+pass for no more than a tenth of the last two minutes, so ticks, waves and gusts that keep coming are usual.
 A short sound stands out by how far its best band is over both that level and the median of the seconds
 after it. A sound that lasts is taken for a change in the background, such as rain that sets in, unless it
 makes the place much louder.
@@ -18,8 +18,9 @@ from .bands import BANDS, to_levels, to_power
 from .detector import DetectorSpec, sigmoid
 
 _HOP_S = 0.5
-_PAST, _AHEAD = 120, 14  # windows
-_USUAL_RANK = 20  # a sound must fill this many windows to become usual
+_PAST, _AHEAD = 240, 14  # windows
+_USUAL_RANK = 24  # a sound must fill this many windows to become usual
+_LEAST_PAST = 10  # windows, without which nothing is known to be louder than before
 _PEAK_FRAMES = 5
 _MASK_DB = 45  # a band this far under the usual loudness cannot be heard, and the codec does not keep it
 _FAINTEST_DB = -90
@@ -57,13 +58,15 @@ def _peaks_db(windows: Floats) -> Floats:
     return to_levels(sums.max(axis=1) / _PEAK_FRAMES)
 
 
-def _ranked(levels: Floats, most_rank: int) -> Floats:
+def _ranked(levels: Floats, most_rank: int, brief: int = 0) -> Floats:
     """Return the level of that rank from the top along the last axis, or the median if that is higher.
 
-    NaN stands for a window that is outside the run, and sorts last.
+    NaN stands for a window that is outside the run, and sorts last. Of `brief` windows or fewer, one sound
+    may fill most, so there the lower quartile stands in for the median.
     """
     counts = np.count_nonzero(~np.isnan(levels[:, 0]), axis=1)
-    places = np.maximum(counts - 1 - np.minimum(most_rank, counts // 2), 0)
+    ranks = np.where(counts <= brief, 3 * counts // 4, np.minimum(most_rank, counts // 2))
+    places = np.maximum(counts - 1 - ranks, 0)
     return np.sort(levels, axis=2)[np.arange(len(levels)), :, places]
 
 
@@ -87,14 +90,14 @@ class _UnusualScorer:
             peaks[:-1], peaks[1:]
         )  # or a tick each second would fill only half the windows
         around = sliding_window_view(by_second, _PAST + 1 + _AHEAD, axis=0)
-        usual = _ranked(around, _USUAL_RANK)
+        usual = _ranked(around, _USUAL_RANK, brief=_AHEAD)
         floor = np.maximum(usual[:, -1:] - _MASK_DB, _FAINTEST_DB)
         following = _ranked(around[:, :, _PAST + 1 :], _AHEAD)
         is_near_end = np.isnan(around[:, :1, -1])  # where nothing can show that a sound lasts
         expected = np.fmax(np.fmax(usual, floor), np.where(is_near_end, np.nan, following))
         short_db = (now - expected).max(axis=1) - _SHORT_DB
         loudness_before = _ranked(around[:, -1:, :_PAST], _USUAL_RANK)[:, 0]
-        has_past = ~np.isnan(around[:, 0, _PAST - _USUAL_RANK // 2])
+        has_past = ~np.isnan(around[:, 0, _PAST - _LEAST_PAST])
         lasting_db = now[:, -1] - np.fmax(loudness_before, _FAINTEST_DB) - _LASTING_DB
         excess_db = np.where(has_past, np.maximum(short_db, lasting_db), short_db)
         return sigmoid(excess_db / _SOFTNESS_DB)[:, None]

@@ -20,8 +20,10 @@ import urllib.request
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/stream"))
-from rig import RAW, Commands, Microphone, Mosquitto, free_port, wait_for
+from rig import RATE, RAW, Commands, Microphone, Mosquitto, free_port, s16, voice, wait_for
 
 # Those that it loads unasked, beside the entity platforms.
 COMPONENTS = (
@@ -102,6 +104,9 @@ class HomeAssistant:
         found = {one["entity_id"]: one["state"] for one in self.call("/api/states")}
         return {key: found.get(entity) for key, entity in ENTITIES.items()}
 
+    def state_of(self, entity):
+        return next((one for one in self.call("/api/states") if one["entity_id"] == entity), {"state": None})
+
     def expect(self, situation, **wanted):
         deadline_s = time.monotonic() + CHANGE_S
         while not wanted.items() <= (states := self.states()).items():
@@ -153,6 +158,20 @@ def check(home, broker, commands):
     home.expect("forgotten", **dict.fromkeys(ENTITIES))
 
 
+def check_events(home, broker, commands):
+    node = ("--node", "yard", "--home-assistant", "--detector", "unusual", "--broker", broker.url)
+    sender = commands.connected("send", "-", *RAW, *node, stdin=subprocess.PIPE)
+    wait_for(lambda: home.state_of("event.yard_sound_event")["state"] == "unknown", CHANGE_S)
+    sender.stdin.write(s16(np.pad(voice(1), ((3 * RATE, 15 * RATE), (0, 0)))))
+    sender.stdin.flush()
+    wait_for(lambda: home.state_of("sensor.yard_last_sound")["state"] == "unusual", CHANGE_S)
+    for entity in "event.yard_sound_event", "sensor.yard_last_sound":
+        attributes = home.state_of(entity)["attributes"]
+        assert attributes["label"] == "unusual" and 2.5 <= attributes["start_s"] <= 3, attributes
+        print(f"ok {entity}: {attributes}", flush=True)
+    sender.kill()
+
+
 def run(environment, folder):
     for line in NETWORK:
         subprocess.run(["ip", *line.split()], check=True)
@@ -168,6 +187,7 @@ def run(environment, folder):
         try:
             home = HomeAssistant(port)
             home.set_up(broker)
+            check_events(home, broker, commands)
             check(home, broker, commands)
         except BaseException:
             print(log.read_text()[-4000:], file=sys.stderr)

@@ -36,7 +36,7 @@ def _serve(connection: Connection, conversion: Conversion, force: bool, inherite
 
 
 @contextlib.contextmanager
-def _children_ignore_ctrl_c() -> Iterator[None]:
+def children_ignore_ctrl_c() -> Iterator[None]:
     """They inherit this, and so print no traceback even while they start. The parent stops them."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -64,7 +64,7 @@ class _Worker:
             arguments = (theirs, conversion, force, [])
             self._process = multiprocessing.get_context("spawn").Process(target=_serve, args=arguments)
         self._process.daemon = True
-        with _children_ignore_ctrl_c():
+        with children_ignore_ctrl_c():
             self._process.start()
         theirs.close()
         self.is_alive = True

@@ -172,13 +172,13 @@ class NodeDetectors:
         return due
 
     async def _take(self, turn: Turn) -> None:
-        for stream in {event.stream for event in turn.ended}:
+        for found_in in {event.stream for event in turn.ended}:
             events = [
                 replace(event, captured_s=min(max(event.captured_s or 0, 0), MAX_CAPTURED_MS // 1000))
                 for event in turn.ended
-                if event.stream == stream
+                if event.stream == found_in
             ]
-            await self._outbox.add(events, is_live=stream not in self._offline_streams)
+            await self._outbox.add(events, is_live=found_in not in self._offline_streams)
         stream = self._last.stream if self._last else None
         for block in turn.blocks:
             if block.stream == stream:

@@ -1,6 +1,8 @@
 import asyncio
 import json
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,12 +11,13 @@ import soundfile
 import melwire
 from melwire.cli.main import main
 from melwire.models import find_pack
-from melwire.stream import Archive, LocalBroker, Recorder, Sender
+from melwire.stream import Archive, BrokerSettings, LocalBroker, Recorder, Sender
 from melwire.stream.archive.write import pack_fetcher
 from melwire.stream.archive.write.pack_fetcher import PackFetcher
 from melwire.stream.wire.pack_messages import PackMessage
 
-from ..stream.helpers import EPOCH_S, blocks, running
+from ..stream.helpers import EPOCH_S, blocks, bystander, running
+from ..stream.rig import Mosquitto, logins
 from .helpers import RATE, peak_model, yard
 
 LABEL = "=../up/a:b"
@@ -97,6 +100,42 @@ async def test_an_archive_decodes_after_its_nodes_pack_is_gone(pack, tmp_path, h
 async def test_a_recorder_keeps_a_pack_that_it_is_given_and_no_bundled_one(pack, tmp_path):
     archive = await record(tmp_path, yard(1, []), {"model": [pack, "melwire-1"]})
     assert [path.name for path in (archive / ".packs").iterdir()] == [melwire.load_model(pack).model_id.hex()]
+
+
+@pytest.mark.parametrize("version", ["3.1.1", "5"])
+@pytest.mark.parametrize("has_new_rules", [True, False])
+async def test_the_shipped_rules_pass_events_and_packs_and_older_ones_still_pass_audio(
+    need, pack, tmp_path, version, has_new_rules
+):
+    need("mosquitto_passwd")
+    rules = (Path(melwire.config.__file__).with_name("deploy") / "melwire.acl").read_text().splitlines()
+    kept = [rule for rule in rules if has_new_rules or not re.search("/(event|pack)", rule)]
+    (tmp_path / "acl").write_text("\n".join(kept))
+    with Mosquitto(
+        tmp_path, logins(tmp_path, dict.fromkeys(["yard", "recorder", "listener"], "pw"), tmp_path / "acl")
+    ) as broker:
+        node, recording, listening = (
+            BrokerSettings(broker.url, user, "pw", mqtt_version=version)
+            for user in ("yard", "recorder", "listener")
+        )
+        recorder = Recorder(tmp_path / "archive", recording, sync_s=0.1)
+        async with running(recorder.run()), bystander(listening, "melwire/+/events") as listener:
+            await recorder.listening.wait()
+            options = {
+                "spool": tmp_path / "spool",
+                "give_up_s": 30 if has_new_rules else 1,
+                "detector": "unusual",
+            }
+            await (sender := Sender("yard", node, model=pack, **options))(blocks(yard(9, [3])))
+    archive = Archive(tmp_path / "archive")
+    assert sum(span.duration_s for span in archive.coverage("yard")) == pytest.approx(9, abs=0.01)
+    assert (
+        len(archive.events())
+        == len(listener.seen)
+        == len(list(tmp_path.glob("archive/.packs/*")))
+        == has_new_rules
+    )
+    assert (tmp_path / "spool/yard/events.jsonl").exists() != has_new_rules == sender.is_delivered
 
 
 def fetch(archive, model_id, read):

@@ -98,6 +98,13 @@ def test_unusual_finds_short_sounds_at_any_rate_and_volume(rate, gain):
     assert all(event.duration_s < 1.1 for event in events)
 
 
+@pytest.mark.parametrize(
+    ("seconds", "calls_at_s"), [(0.01, []), (0.3, []), (5, []), (3, [0.5]), (4, [0.7, 1.2])]
+)
+def test_unusual_judges_a_short_clip(seconds, calls_at_s):
+    assert len(scan(yard(seconds, calls_at_s), open_detector())) == bool(calls_at_s)
+
+
 def test_unusual_passes_over_silence_ticking_and_a_mild_change_of_background():
     ticking = yard(90, [])
     ticking[:: round(0.9 * RATE)] = 0.9

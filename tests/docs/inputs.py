@@ -46,6 +46,13 @@ def _folder_of(*names):
     return make
 
 
+def _sounds(path):
+    for label, sound in ("dog", voice(1)), ("gate", 0.1 * np.sin(np.arange(RATE))):
+        (path / label).mkdir(parents=True)
+        for gain in 1, 2:
+            soundfile.write(path / label / f"{gain}.wav", gain * sound, RATE)
+
+
 def _day(path):
     """A second of sound, and another 12 hours later."""
     bundles = encoded(voice(1.9), packet_ms=1000)
@@ -56,13 +63,17 @@ def _day(path):
 
 def _archive(path):
     async def send(start_s):
-        yield Block(voice(3), RATE, 0, start_s)
+        yield Block(
+            voice(3) * np.repeat([0.01, 1, 0.01, 0.01, 0.01, 0.01], RATE // 2)[:, None], RATE, 0, start_s
+        )
 
     async def record():
         broker = LocalBroker()
         async with running(Recorder(path, broker, sync_s=0.1).run()):
             for start_s in datetime(2026, 3, 1, 14, 30, tzinfo=UTC).timestamp(), time.time() - 60:
-                await Sender("kitchen", broker, spool=path.with_name(".spool"))(send(start_s))
+                await Sender("kitchen", broker, spool=path.with_name(".spool"), detector="unusual")(
+                    send(start_s)
+                )
 
     asyncio.run(record())
 
@@ -82,6 +93,7 @@ _MAKERS = {
     "recordings": _folder_of("one.wav", "two.flac"),
     "card": _folder_of("20240528_100000.WAV", "20240528_100100.WAV"),
     "archive": _archive,
+    "sounds": _sounds,
     "my-model": lambda path: shutil.copytree(_BUNDLED / "melwire-1", path),
     "my-vae": lambda path: shutil.copytree(_BUNDLED / "mel-vae", path),
     "decoder.xml": _graph,

@@ -115,11 +115,13 @@ class Reader(contextlib.ExitStack):
 
     def _start_endless(self, line):
         heard, job = len(self._spy.on("/audio")), self._start(line.text.removesuffix("&"))
-        if line.melwire_commands:
+        if line.starts("detect") and not line.nodes:  # it follows an archive
+            wait_for(lambda: (self.folder / line.parse()[0].events).exists() or job.poll() is not None)
+        elif line.melwire_commands:
             ready = "http://" if line.starts("monitor", "demo") else "connected to"
             wait_for(lambda: ready in job.said() or job.poll() is not None)
             assert job.poll() in (None, 0), f"{line.text}\n{job.said()}"
-        if line.starts("send") and not {"--window", "--quiet-below-db"} & set(line.words):
+        if line.starts("send") and not {"--window", "--quiet-below-db", "--send-on"} & set(line.words):
             wait_for(lambda: len(self._spy.on("/audio")) > heard + 1 or job.poll() is not None)
         return job
 

@@ -67,7 +67,8 @@ class Line:
 
     @property
     def listens(self):
-        return self.starts("record", "receive", "monitor", "intercom")
+        follows = self.starts("detect") and "--follow" in self.words
+        return follows or self.starts("record", "receive", "monitor", "intercom")
 
     @property
     def plays(self):

@@ -9,6 +9,8 @@ import tomllib
 import pytest
 
 from melwire.config.loading import gather, read_file
+from melwire.detect.described import read_description
+from melwire.detect.log_mel import MelSettings
 
 from .pages import PAGES, ROOT, Page
 from .reader import Reader, python_obstacle
@@ -81,6 +83,9 @@ def test_a_program_names_only_what_exists_even_if_it_cannot_run_here(example):
 def test_settings_and_messages_are_valid(example, tmp_path):
     if example.language == "json":
         json.loads(example.code)
+    elif "activation" in tomllib.loads(example.code):
+        (tmp_path / "detector.toml").write_text(example.code, encoding="utf-8")
+        MelSettings(**read_description(tmp_path / "detector.toml")["log_mel"])
     elif "project" not in tomllib.loads(example.code):
         (tmp_path / "melwire.toml").write_text(example.code, encoding="utf-8")
         read_file(tmp_path / "melwire.toml", "send")
