@@ -30,6 +30,7 @@ _PATIENCE_S = 3.0  # for an answer, before new files go into the spool without o
 _GROUP_BYTES = 256 << 20  # that are hashed and then coded, while the system still has them in memory
 _MAX_READS = 2  # of one file in a run, after which the archive is taken not to keep it
 _ONSET_SAMPLES = 256
+_NAMED_OTHERS = 5
 
 log = logging.getLogger("melwire")
 
@@ -114,6 +115,11 @@ class Card:
             yield f"{count} file(s) replace what was sent of them before"
         if count := sum(bool(verdict.shift_ms) for verdict in self._confirmed.values()):
             yield f"{count} file(s) stay at the times to which `melwire archive retime` moved them"
+        if others := self._survey.others:  # a recorder's log, or a format that nothing here can read
+            names = ", ".join(path.name for path in others[:_NAMED_OTHERS]) + ", ..." * (
+                len(others) > _NAMED_OTHERS
+            )
+            yield f"{len(others)} file(s) or folder(s) are not taken for audio, and were not sent: {names}"
         if self._is_surveyed and not self._survey.paths and not self.failed:
             yield f"there are no audio files in {self._survey.source}"
         waiting = f", {self.unconfirmed} not confirmed by a recorder" * bool(self.unconfirmed)

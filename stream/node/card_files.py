@@ -59,6 +59,7 @@ class CardSurvey:
     def __init__(self, source: Path, raw: RawFormat | None, dating: Dating, start: datetime | None) -> None:
         self.source, self.raw, self._dating, self._start = source, raw, dating, start
         self.paths: list[Path] = []
+        self.others: list[Path] = []  # that are not audio
         self.failures: dict[Path, str] = {}
         self.postponed: dict[Path, str] = {}  # which a later run can send
 
@@ -67,6 +68,7 @@ class CardSurvey:
         plan, known = Plan(), set(self.paths)
         found = [path for path in find_inputs(self.source, Encoding(raw=self.raw), plan) if path not in known]
         self.paths += found
+        self.others = [path for path in plan.ignored if not path.name.startswith(".")]
         self.failures |= {outcome.job.source: outcome.error or "" for outcome in plan.settled}
         return found
 

@@ -59,7 +59,7 @@ def test_a_card_sent_twice_across_an_outage_exports_as_its_timeline_once(
         return json.loads(capsys.readouterr().out)
 
     code, said = send(link_down, "--give-up-s", "0")
-    assert (code, "2 file(s) read, 0 sent before" in said) == (75, True)
+    assert (code, "2 file(s) read, 0 sent before" in said, "not sent: CONFIG.TXT" in said) == (75, True, True)
     timeline[8 * RATE :] = write(card / "later/c.wav", voice(4, seed=3), comment=MOTH)
     recorder = commands.connected("record", "archive", "--broker", mosquitto.url)
     code, said = send(mosquitto.url)
