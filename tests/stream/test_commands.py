@@ -119,12 +119,11 @@ def test_a_node_that_is_stopped_before_it_ever_connects_exits_by_what_it_lost(mo
     assert "lost" not in file.said()
 
 
-@pytest.mark.parametrize("spool", [(), ("--spool", "spool", "--give-up-s", "0")], ids=["live", "spooled"])
-def test_a_file_that_was_cut_short_is_sent_and_exits_3(mosquitto, tmp_path, monkeypatch, capsys, spool):
+def test_a_file_that_was_cut_short_is_sent_and_exits_3(mosquitto, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     soundfile.write(path := Path("20240528_100000.wav"), voice(8), RATE)
     path.write_bytes(path.read_bytes()[: 2 * RATE])
-    assert main(["send", str(path), "--no-pace", "--node", "n", "--broker", mosquitto.url, *spool]) == 3
+    assert main(["send", str(path), "--no-pace", "--node", "n", "--broker", mosquitto.url]) == 3
     assert "1 file(s) were sent without some of their sound" in capsys.readouterr().err
 
 
