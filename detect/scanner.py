@@ -18,7 +18,7 @@ from .windows import Padding, Windower
 
 ALL_TIME = (-math.inf, math.inf)
 _EDGE_FRAMES = 2  # at each end of a run, where the cut itself sounds like a click
-_MAX_SAMPLE = 1e4
+_MAX_SAMPLE, _MAX_SCORE = 1e4, 1e9  # JSON has no infinity
 
 
 class Stretch(Protocol):
@@ -258,7 +258,7 @@ class _Watch:
             row, label = (first + at) * windower.hop, self.spec.labels[column]
             start_s = round(max(self._start_s, row / self._rows_per_s), 3)
             end_s = round(min(windower.end, row + windower.size) / self._rows_per_s, 3)
-            score = round(float(scores[at, column]), 4)
+            score = round(min(float(scores[at, column]), _MAX_SCORE), 4)
             if (event := self.open.get(label)) and reaches(event, start_s, self.spec.join_s):
                 self.open[label] = extended(event, end_s, score)
                 continue

@@ -29,6 +29,7 @@ from .event_outbox import EventOutbox
 
 _LONGEST_HELD_BLOCK_S = 0.5
 _REAL_TIME_S = 2  # within which of the clock a file's blocks show that it is played as if live
+_CLOCK_SHARE = 0.99  # so that a sound card whose clock is fast never seems to be ahead
 _LAST_PATIENCE_S = 1.5  # at the end of a live stream, which may be that of the process
 
 log = logging.getLogger("melwire")
@@ -59,7 +60,7 @@ class NodeDetectors:
         deciding_s = max(spec.window_s + spec.lookahead_s for spec in specs)
         self._most_held_s = settings.lead_in_s + deciding_s + MAX_DELAY_S
         self._skipped_s: dict[str, float] = {}
-        self._watcher = Watcher(detectors, self._skipped_s, MAX_DELAY_S)
+        self._watcher = Watcher(detectors, self._skipped_s, MAX_DELAY_S, is_in_order=True)
         self.has_failed = False
         self.gate_id = ""  # changes with anything that changes which audio is sent
         if settings.send_on:
@@ -85,6 +86,7 @@ class NodeDetectors:
     def _begin(self) -> None:
         self._last, self._offset, self._is_real_time = None, 0, True
         self._held: deque[_Held] = deque()
+        self._heard_s = self._released_s = self._began_s = 0.0
         self._unscanned: dict[int, _Held] = {}  # by the sample that the detectors know each by
         self._wanted_s: dict[tuple[str, str, float], tuple[float, float]] = {}
         self._decided_s, self._has_ended = -math.inf, False
@@ -129,6 +131,8 @@ class NodeDetectors:
         end = self._last.start_sample + len(self._last.audio) if self._last else 0
         if not self._last or block.start_sample + self._offset < end:
             self._offset = end - block.start_sample
+        self._began_s = self._began_s if self._last else time.monotonic()
+        self._heard_s += block.duration_s
         self._is_real_time &= abs(block.captured_s + block.duration_s - time.time()) < _REAL_TIME_S
         start, can_wait = block.start_sample + self._offset, block.can_wait and not self._is_real_time
         self._last = Block(
@@ -150,12 +154,18 @@ class NodeDetectors:
             await self._watcher.put(self._last)
         if not self._wanted_labels:
             return [(block, True)]
-        oldest_s = start / block.sample_rate - self._most_held_s
-        due = self._release(-math.inf if can_wait else oldest_s)
-        while can_wait and self._held and self._held[0].start_s < oldest_s and self._watcher.is_busy:
-            await wait(self._turned, None)
-            due += self._release(-math.inf)
+        due = self._release(math.inf)
+        while self._heard_s - self._released_s > self._most_held_s and self._watcher.is_busy:
+            if not (can_wait or self._lead_s > 0):
+                return due + self._release(self._most_held_s)
+            await wait(self._turned, None if can_wait else self._lead_s)
+            due += self._release(math.inf)
         return due
+
+    @property
+    def _lead_s(self) -> float:
+        """A pipe that is faster than real time loses nothing by waiting this long."""
+        return _CLOCK_SHARE * self._heard_s - (time.monotonic() - self._began_s)
 
     async def end(self) -> list[tuple[Block, bool]]:
         """Return the blocks that are still held. A file's events are in the outbox by then."""
@@ -164,10 +174,11 @@ class NodeDetectors:
             await self._watcher.put(replace(last, audio=last.audio[:0], start_sample=end, is_last=True))
             if last.can_wait or self._held:
                 with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(None if last.can_wait else _LAST_PATIENCE_S):
+                    patience_s = min(max(self._lead_s, _LAST_PATIENCE_S), MAX_DELAY_S)
+                    async with asyncio.timeout(None if last.can_wait else patience_s):
                         while not (self._has_ended or self.has_failed):
                             await wait(self._turned, None)
-        due = self._release(math.inf)
+        due = self._release(-math.inf)
         self._begin()
         return due
 
@@ -200,7 +211,8 @@ class NodeDetectors:
             self._decided_s = min(turn.decided_s[stream], reached_s)
         self._turned.set()
 
-    def _release(self, overdue_before_s: float) -> list[tuple[Block, bool]]:
+    def _release(self, most_held_s: float) -> list[tuple[Block, bool]]:
+        """Return the blocks that are decided, and the oldest of any that are held beyond that much audio."""
         due = []
         while self._held:
             held = self._held[0]
@@ -208,9 +220,11 @@ class NodeDetectors:
             self._wanted_s = {key: span for key, span in self._wanted_s.items() if span[1] > start_s}
             is_wanted = any(from_s < end_s for from_s, _ in self._wanted_s.values())
             is_decided = end_s + self._settings.lead_in_s <= self._decided_s
-            if not (is_wanted or is_decided or self.has_failed or start_s < overdue_before_s):
+            if not (
+                is_wanted or is_decided or self.has_failed or self._heard_s - self._released_s > most_held_s
+            ):
                 break
-            self._held.popleft()
+            self._released_s += self._held.popleft().block.duration_s
             self._unscanned.pop(round(start_s * held.block.sample_rate), None)
             due.append(
                 (held.block, (is_wanted or not (is_decided and held.is_scanned)) and not held.is_muted)

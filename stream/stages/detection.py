@@ -101,7 +101,15 @@ class _Line:
 class Watcher:
     """`put` blocks from one task, and iterate over `turns` in another."""
 
-    def __init__(self, detectors: DetectorSet, skipped_s: dict[str, float], max_delay_s: float) -> None:
+    def __init__(
+        self,
+        detectors: DetectorSet,
+        skipped_s: dict[str, float],
+        max_delay_s: float,
+        *,
+        is_in_order: bool = False,
+    ) -> None:
+        self._is_in_order = is_in_order  # no stream's past will come
         self.idle_s: float = IDLE_S
         self._detectors, self._skipped_s, self._max_delay_s = detectors, skipped_s, max_delay_s
         # With each block goes the length of all that its node gave before, which shows what was dropped.
@@ -191,7 +199,7 @@ class Watcher:
 
     def _line_for(self, block: Block, lines: list[_Line], turn: Turn) -> _Line:
         """Return the one whose run `block` continues, which becomes the last of `lines`."""
-        if lines and not block.can_wait:
+        if lines and (self._is_in_order or not block.can_wait):
             return lines[-1]
         if line := next((line for line in lines if line.scanner.is_continued_by(block)), None):
             lines.remove(line)

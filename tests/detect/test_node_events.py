@@ -51,16 +51,30 @@ async def test_a_node_publishes_its_events_and_all_its_audio(local):
     ]
 
 
-@pytest.mark.parametrize("block_samples", [1600, 30 * RATE])
-async def test_send_on_sends_only_around_events_and_keeps_the_timeline(local, block_samples):
+@pytest.mark.parametrize(("block_samples", "can_wait"), [(1600, True), (30 * RATE, True), (1600, False)])
+async def test_send_on_sends_only_around_events_and_keeps_the_timeline(local, block_samples, can_wait):
     original = yard(30, [10, 28])
     audio, events, _ = await sent(
-        local, blocks(original, block_samples), send_on="unusual", lead_in_s=2, tail_s=1
+        local,
+        blocks(original, block_samples, can_wait=can_wait),
+        max_delay_s=60,
+        send_on="unusual",
+        lead_in_s=2,
+        tail_s=1,
     )
     assert len(audio) == len(original) and len(events) == 2
     assert sounding_s(audio) == [8, 9, 10, 11, 26, 27, 28, 29]
     call = slice(10 * RATE, 11 * RATE)
     assert np.corrcoef(audio[call], original[call])[0, 1] > 0.9
+
+
+async def test_a_gap_in_the_source_neither_hides_an_event_nor_sends_more(local):
+    async def source():
+        for start_s in 0, 100:
+            yield Block(yard(12, [10.5]), RATE, start_s * RATE, EPOCH_S + start_s, can_wait=True)
+
+    audio, _, _ = await sent(local, source(), send_on="unusual", lead_in_s=0.5, tail_s=0)
+    assert sounding_s(audio) == [10, 110]
 
 
 async def test_other_labels_give_events_and_send_no_audio(local, tmp_path):
