@@ -1,14 +1,18 @@
 """Whether an output that is already there is what its job would make."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...codec.container import layout
+from ...codec.errors import BitstreamError
 from .provenance import Provenance, hash_ends, hash_settings, hash_whole, read_provenance, record_provenance
 
 if TYPE_CHECKING:
     from .jobs import Conversion
 
 _COARSE_CLOCK_NS = 2 * 10**9  # FAT's
+_MAX_END_RECORD_BYTES = 17
 
 
 class Staleness(NamedTuple):
@@ -30,7 +34,28 @@ def is_plainly_current(conversion: "Conversion", source: Path, target: Path) -> 
         and not stated.is_edited  # an edit moves the output's
         and stated.settings == hash_settings(conversion.settings_text)
         and stated.source_ends == hash_ends(source)
+        and (target.suffix != ".mlw" or _has_its_end(target))  # other formats' records hold their size
     )
+
+
+def _has_its_end(path: Path) -> bool:
+    with path.open("rb", buffering=0) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _MAX_END_RECORD_BYTES))
+        end = file.read()
+    fields, check = end[: -layout.END_CHECKSUM_BYTES], end[-layout.END_CHECKSUM_BYTES :]
+    return any(
+        fields.startswith(layout.MARKER, at) and layout.checksum(fields[at:]).startswith(check)
+        for at in range(len(fields))
+    )
+
+
+def _is_damaged(path: Path) -> bool:
+    from ..inspecting import inspect
+
+    try:
+        return bool(inspect(path.absolute()).damage)
+    except BitstreamError:
+        return False  # it may be no .mlw file at all, which remaking it will show
 
 
 def staleness(conversion: "Conversion", source: Path, target: Path) -> Staleness | None:
@@ -39,6 +64,8 @@ def staleness(conversion: "Conversion", source: Path, target: Path) -> Staleness
     stated = read_provenance(target)
     if not target.stat().st_size:
         return Staleness("is empty", stated)
+    if target.suffix == ".mlw" and _is_damaged(target):
+        return Staleness("is damaged or cut short", stated)
     if not stated.is_known:
         from .remaking import difference_from_remake  # it loads every reader of audio
 

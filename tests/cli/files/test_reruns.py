@@ -129,3 +129,15 @@ def test_provenance_is_short_and_is_no_tag(cli, source):
     with melwire.open("coded/a.mlw") as file:
         assert file.tags == {}
     assert Path("coded/a.mlw").stat().st_size <= len(melwire.encode(*soundfile.read("in/a.wav"))) + 28
+
+
+@pytest.mark.parametrize("harm", ["cut short", "cut short, with its time", "flipped"])
+def test_a_damaged_output_is_not_done(cli, source, harm):
+    output = Path("coded/a.mlw")
+    whole, status = output.read_bytes(), output.stat()
+    output.write_bytes(whole[:2000] + (bytes([whole[2000] ^ 1]) + whole[2001:]) * (harm == "flipped"))
+    if "time" in harm:
+        os.utime(output, ns=(0, status.st_mtime_ns))
+    assert "damaged or cut short" in cli("encode", "in", "coded", expect=1).err
+    assert counts(cli, "encode", "in", "coded", "--update") == (1, 0)
+    assert output.read_bytes() == whole
