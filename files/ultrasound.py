@@ -70,7 +70,8 @@ class UltrasoundMeter:
     Hiss is steady and smooth, and overtones are no stronger than the treble just below them. So these count:
     a call, where a band rises over both its own usual level and that treble; a click, where all the bands
     together rise, and outweigh the upper audible range; a steady sound that is stronger than the treble, and
-    narrow or loud; and anything that is so large a share that the level would drop without it.
+    narrow or loud; a loud one that outweighs the upper audible range, as bush-crickets do; and anything that
+    is so large a share that the level would drop without it.
 
     At ordinary rates, nearly every window is cleared without a transform. Weighting its spectrum by
     (1 - cos w)^4, as its fourth difference does, and scaling that to 1 where the coded band ends, bounds its
@@ -179,18 +180,23 @@ class UltrasoundMeter:
 
     def _has_event(self) -> bool:
         counts = self._level_counts.cumsum(axis=-1)
-        median_db = _LOWEST_DB + (2 * counts < counts[..., -1:]).sum(axis=-1)
+        # Together the bands vary too little by chance to need the median, which a long trill would raise.
+        quantiles = np.array([0.5] * self._bands + [0.25])[:, None]
+        usual_db = _LOWEST_DB + (counts < quantiles * counts[..., -1:]).sum(axis=-1)
         # Noise-shaped dither, which ordinary rates often have, lies between these two.
         least = _VERY_FAINT if self._is_high_rate else _FAINT
-        return bool((self._events > np.maximum(least, _STANDS_OUT * 10 ** (median_db / 10))).any())
+        return bool((self._events > np.maximum(least, _STANDS_OUT * 10 ** (usual_db / 10))).any())
 
     def _has_steady_sound(self, share: float) -> bool:
         mean = self._spectrum / self._windows
         bands = self._band_energies(mean)
         if share > _LEVEL_SHARE and bands.sum(axis=-1).max() > _FAINT:
             return True
+        is_apart = bands > _STANDS_OUT / 2 * self._treble(mean)
+        outweighs = bands.sum(axis=-1) > self._between(mean, 5_000, CODED_BAND_HZ).sum(axis=-1)
+        if (bands.sum(axis=-1, where=is_apart | outweighs[:, None]) > _LOUD).any():
+            return True
         beside = np.pad(bands, ((0, 0), (2, 2)))
         is_narrow = bands > _STANDS_OUT * np.maximum(beside[:, :-4], beside[:, 4:])
         is_more_than_a_spur = bands > min(_FAINT, _SPUR_SHARE * self._total / self._windows)
-        counts = (is_narrow & is_more_than_a_spur) | (bands > _LOUD) | (share > _LEVEL_SHARE)
-        return bool((counts & (bands > _STANDS_OUT / 2 * self._treble(mean))).any())
+        return bool((is_apart & ((is_narrow & is_more_than_a_spur) | (share > _LEVEL_SHARE))).any())

@@ -58,6 +58,20 @@ WITH_ULTRASOUND = {
     "a call in the last milliseconds": lambda: (96_000, call(40_000, 0.01, 96_000, 0.995) + music(96_000)),
     "a click between windows": lambda: (192_000, click(0.3, 192_000, 10_240) + tone(80, 0.1, 192_000)),
     "a band of noise": lambda: (96_000, band_noise(0.03, 30_000, 40_000, 96_000) + music(96_000)),
+    "a wide band under loud sound": lambda: (
+        96_000,
+        band_noise(0.01, 25_000, 45_000, 96_000) + music(96_000),
+    ),
+    "a chorus of bush-crickets by a road": lambda: (
+        192_000,
+        band_noise(0.01, 10_000, 45_000, 192_000) + tone(300, 0.2, 192_000),
+    ),
+    "a faint trill by a road": lambda: (
+        96_000,
+        band_noise(2e-3, 10_000, 45_000, 96_000) * (tone(5, 1, 96_000) > -0.2)
+        + tone(300, 0.2, 96_000)
+        + hiss(1e-4, 96_000),
+    ),
     "loud white noise": lambda: (96_000, hiss(0.1, 96_000)),
     "a clip shorter than a window": lambda: (96_000, tone(30_000, 0.3, 96_000, 0.002)),
     "a tone at 48 kHz": lambda: (48_000, tone(22_000, 0.1, 48_000)),
