@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..codec.attachments import Attachments, Chapter
 from . import chunks, cue_sheets
 from .chunks import Chunk
-from .tags import decode_text
+from .tags import Metadata, decode_text
 
 _START_TAG = re.compile(r"chapter[0-9]{1,5}")
 _TIME = re.compile(r"\s*([0-9]{1,6}):([0-9]{1,2}):([0-9]{1,2}(?:\.[0-9]*)?)\s*")
@@ -24,6 +24,15 @@ def in_order(chapters: Iterable[Chapter]) -> tuple[Chapter, ...]:
         if chapter.end_s is not None and abs(chapter.end_s - following.start_s) < _SAME_S:
             ordered[at] = replace(chapter, end_s=None)
     return tuple(ordered)
+
+
+def add_later(metadata: Metadata, later: Sequence[Chapter], start_s: float | None) -> None:
+    """Keep the chapters of a file that was joined on at `start_s`, if that is known."""
+    if start_s is not None:
+        moved = (replace(c, start_s=c.start_s + start_s, end_s=c.end_s and c.end_s + start_s) for c in later)
+        metadata.chapters = in_order([*metadata.chapters, *moved])
+    elif later:
+        metadata.leave_out("the chapters of a later part, whose start is unknown")
 
 
 def has_gaps(chapters: Sequence[Chapter]) -> bool:

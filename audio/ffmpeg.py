@@ -55,8 +55,11 @@ class FfmpegReader(AudioReader):
             found.leave_out("any uncommon tags, pictures or further tracks of a live pipe")
         else:
             probe = ffprobe.probe(path)
-            gapless_samples, gapless_s = probe.gapless_samples, mp4.stated_duration_s(source)
-            if sound := iff.caf_sound_samples(source):  # ffmpeg 5 keeps its padding, and 9 cuts ALAC short
+            mp4.complete_tags(source, probe.metadata)
+            gapless_samples = probe.gapless.stop - probe.gapless.start if probe.gapless else None
+            gapless_s = mp4.stated_duration_s(source)
+            sound = probe.gapless if mp4.is_without_edit_list(source) else iff.caf_sound_samples(source)
+            if sound:  # ffmpeg 5 keeps their padding, and 9 can cut them short
                 options += ["-flags2", "+skip_manual"]
                 priming_samples, gapless_samples = sound.start, sound.stop - sound.start
             self._stated_s, found, self._is_capture = probe.stated_s, probe.metadata, probe.format_may_change

@@ -20,6 +20,7 @@ LOCAL_ONLY = ["-protocol_whitelist", "file,pipe"]
 LOG_OPTIONS = ["-nostdin", "-hide_banner", "-nostats", "-v", "level+verbose"]
 _WITHOUT_LENGTH = ("mpegts", "mpeg")  # their timestamps may jump
 _OF_CHANGING_FORMAT = (*_WITHOUT_LENGTH, "aac", "loas", "ac3", "eac3", "mp3", "flv")
+_GAPLESS = re.compile(r"(?i)\s*[0-9a-f]{8} ([0-9a-f]{8}) [0-9a-f]{8} ([0-9a-f]{16})")
 _COUNTING_RATE_HZ = 8000
 _LOSSLESS = re.compile(r"pcm_.*|alac|flac|wavpack|ape|tta|tak|truehd|mlp|shorten|wmalossless|mp4als")
 _SAMPLE_FORMATS = {"u8": "u8", "s16": "s16", "s32": "s32", "flt": "f32", "dbl": "f64"}
@@ -35,7 +36,7 @@ class Probe:
     metadata: Metadata
     stated_s: float  # 0 if unknown
     format_may_change: bool
-    gapless_samples: int | None  # as iTunes states the length
+    gapless: range | None  # the decoded samples that are not padding, as iTunes states them
 
 
 def probe(path: str) -> Probe:
@@ -64,19 +65,17 @@ def probe(path: str) -> Probe:
             found.add(name, value)
     if track.get("channels", 0) > 2 and track.get("channel_layout", "unknown") == "unknown":
         found.tags.setdefault(CHANNEL_MASK, NO_SPEAKERS)  # or ffmpeg would guess one
-    _separate_values(path, found)
+    format_name = container.get("format_name", "")
+    if "mp4" not in format_name:  # whose items `mp4.complete_tags` reads
+        _separate_values(path, found)
     found.chapters = chapters.in_order(map(_chapter, report.get("chapters", [])))
     found.sample_format = _sample_format(track)
-    gapless = re.match(
-        r"\s*(?:[0-9A-Fa-f]{8} ){3}([0-9A-Fa-f]{16})", container.get("tags", {}).get("iTunSMPB", "")
-    )
-    format_name = container.get("format_name")
+    fields = _GAPLESS.match(container.get("tags", {}).get("iTunSMPB", ""))
+    gapless = range(start := int(fields[1], 16), start + int(fields[2], 16)) if fields else None
     stated_s = (
         0.0 if format_name in _WITHOUT_LENGTH else _stated_s(track, container if len(streams) == 1 else {})
     )
-    return Probe(
-        found, stated_s, format_name in _OF_CHANGING_FORMAT, int(gapless[1], 16) if gapless else None
-    )
+    return Probe(found, stated_s, format_name in _OF_CHANGING_FORMAT, gapless)
 
 
 def _lowered_tags(entry: dict[str, Any]) -> dict[str, str]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from .tags import Metadata
 
-_NAME = re.compile(r"(id3|ape|aiff|caf|flac):([ -~]+)")
-_NOUNS = {"id3": "frame", "ape": "item", "aiff": "chunk", "caf": "chunk", "flac": "block"}
+_NAME = re.compile(r"(id3|ape|aiff|caf|flac|mp4):([ -~]+)")
+_NOUNS = {"id3": "frame", "ape": "item", "aiff": "chunk", "caf": "chunk", "flac": "block", "mp4": "item"}
 
 
 class ForeignBlock(NamedTuple):

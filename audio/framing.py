@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..codec.errors import InputError
-from . import id3, mpeg_frames, pictures
+from . import chapters, id3, mpeg_frames, pictures
 from .foreign_blocks import ForeignBlock
 from .source import BLOCK_BYTES, ByteSource
 from .tags import MAX_TAG_BLOCK_BYTES, Metadata
@@ -61,14 +61,19 @@ def tag_size(source: ByteSource, at: int = 0) -> int:
     return 0
 
 
-def skip_tags(source: ByteSource, metadata: Metadata, is_start: bool = False) -> bool:
-    """Read any tags and padding, and tell whether there were some."""
+def skip_tags(
+    source: ByteSource, metadata: Metadata, is_start: bool = False, at_s: float | None = None
+) -> bool:
+    """Read any tags and padding, and tell whether there were some. `at_s` is how much audio precedes them."""
     start = source.position
     while True:
         if size := tag_size(source):
             end = source.position + size
-            _add_tag(metadata, source.read(min(size, MAX_TAG_BLOCK_BYTES)), is_start)
+            tag = source.read(min(size, MAX_TAG_BLOCK_BYTES))
             source.seek(end)
+            # Chapters that no audio follows are this file's own.
+            is_last = tag.startswith(b"ID3") and source.peek(3) in (b"", b"TAG")
+            _add_tag(metadata, tag, is_start, 0.0 if is_last else at_s)
         elif source.peek(1) == b"\0" and source.peek(len(_LEAST_PADDING)) == _LEAST_PADDING:
             ahead = source.peek(MAX_STRAY_BYTES)
             source.read(len(ahead) - len(ahead.lstrip(b"\0")))
@@ -76,9 +81,15 @@ def skip_tags(source: ByteSource, metadata: Metadata, is_start: bool = False) ->
             return source.position > start
 
 
-def _add_tag(metadata: Metadata, tag: bytes, is_start: bool) -> None:
+def _add_tag(metadata: Metadata, tag: bytes, is_start: bool, at_s: float | None = 0.0) -> None:
     if tag.startswith(b"ID3"):
-        (metadata.update if is_start or not metadata.tags else metadata.note_later_part)(id3.parse(tag))
+        found = id3.parse(tag)
+        if not is_start:
+            chapters.add_later(
+                metadata, [c for c in found.chapters if at_s or c not in metadata.chapters], at_s
+            )
+            found.chapters = ()
+        (metadata.update if is_start or not metadata.tags else metadata.note_later_part)(found)
     elif tag.startswith(b"LYRICS"):
         metadata.fill(Metadata({"lyrics3": tag.decode("latin-1")}))
     else:
@@ -86,12 +97,12 @@ def _add_tag(metadata: Metadata, tag: bytes, is_start: bool) -> None:
 
 
 def _parse_ape(tag: bytes) -> Metadata:
-    found, at = Metadata(), _APE_HEADER_BYTES
+    found, texts, at = Metadata(), [], _APE_HEADER_BYTES
     while at < len(tag) - _APE_HEADER_BYTES and (name_end := tag.find(b"\0", at + 8)) > 0:
         name, is_text = tag[at + 8 : name_end].decode(errors="replace"), not tag[at + 4] & 2
         at = name_end + 1 + int.from_bytes(tag[at : at + 4], "little")
         for value in tag[name_end + 1 : at].split(b"\0") if is_text else ():
-            found.add(name, value.decode(errors="replace"))
+            texts.append((name, value.decode(errors="replace")))
         if not is_text and name.lower().startswith("cover art"):
             file_name, _, image = tag[name_end + 1 : at].partition(b"\0")
             role = _APE_ROLES.get(name.lower(), 0)
@@ -99,6 +110,7 @@ def _parse_ape(tag: bytes) -> Metadata:
             found.add_picture(picture if image and at <= len(tag) else None)
         elif not is_text:
             ForeignBlock("ape", name, tag[name_end + 1 : at]).add_to(found)
+    found.add_all(texts)
     return found
 
 
@@ -118,11 +130,13 @@ def next_landmark(source: ByteSource, within: int) -> int | None:
     return None
 
 
-def skip_to_next_part(source: ByteSource, metadata: Metadata, allowed_bytes: int = MAX_STRAY_BYTES) -> int:
+def skip_to_next_part(
+    source: ByteSource, metadata: Metadata, allowed_bytes: int = MAX_STRAY_BYTES, at_s: float | None = None
+) -> int:
     """Go on to more audio or to the end. Return how many stray bytes that took, and raise if too many."""
     stray_bytes = 0
     while True:
-        skip_tags(source, metadata)
+        skip_tags(source, metadata, at_s=at_s)
         if not source.peek(1) or starts_something(source):
             return stray_bytes
         start = source.position

@@ -52,7 +52,11 @@ _ENCODINGS = ("latin-1", "utf-16", "utf-16-be", "utf-8")
 _UTF8 = b"\3"
 _STRUCTURAL = ("CTOC", "MLLT", "ASPI", "SEEK")  # these index the old file
 _LINKS = ("WCOM", "WCOP", "WOAF", "WOAR", "WOAS", "WORS", "WPAY", "WPUB")
-_OWN_IDS = re.compile(r"tso[apt2c]|tkey|tope|tpe4|tmed|tmoo|tlen")  # tags that are named after their frames
+_OWN_IDS = re.compile(  # tags that are named after their frames
+    r"tso[apt2c]|tkey|tope|tpe4|tmed|tmoo|tlen|tipl|tmcl|td(rl|tg|en|ly)|tflt|to(al|fn|ly|wn)|tpro|trs[no]|tsst"
+)
+_AS_FFMPEG_WRITES = {frame: _NAMES[frame] for frame in ("USLT", "TCMP")}  # it puts these in TXXX frames
+_DESCRIBED_LYRICS = "lyrics:"
 _CHAPTER_TIMES, _NO_OFFSET = struct.Struct(">IIII"), 0xFFFFFFFF
 _MAX_LISTED = 255  # in one table of contents
 
@@ -147,8 +151,8 @@ def _add_frame(found: Metadata, frame: str, data: bytes) -> None:
     if (frame.startswith("T") or frame in _WITH_LANGUAGE) and has_encoding:
         text = data[4 if frame in _WITH_LANGUAGE else 1 :].decode(_ENCODINGS[data[0]], "replace")
         name, values = _NAMES.get(frame, frame), text.replace("\ufeff", "").split("\0")
-        if frame == "TXXX" or frame in _WITH_LANGUAGE:
-            name = values.pop(0) or name
+        if (frame == "TXXX" or frame in _WITH_LANGUAGE) and (description := values.pop(0)):
+            name = _DESCRIBED_LYRICS * (frame == "USLT") + _AS_FFMPEG_WRITES.get(description, description)
         for value in values:
             for each in _genres(value) if frame == "TCON" else [value]:
                 found.add(name, each)
@@ -250,8 +254,17 @@ def _tag_frames(name: str, values: Sequence[str]) -> Iterator[bytes]:
         yield from (_frame(name.upper(), value.encode()) for value in values)
     elif frame in _WITH_LANGUAGE:
         yield from (_text_frame(frame, "XXX", value) for value in values)
+    elif name.startswith(_DESCRIBED_LYRICS):
+        yield from (_text_frame("USLT", f"XXX{name.removeprefix(_DESCRIBED_LYRICS)}", v) for v in values)
     else:
-        yield _text_frame(frame, *[name.upper()] * (frame == "TXXX"), *values)
+        yield _text_frame(frame, *[_description(name)] * (frame == "TXXX"), *values)
+
+
+def _description(name: str) -> str:
+    """Taggers look for these ids in the case that MusicBrainz gave them."""
+    if name.startswith(("musicbrainz ", "acoustid ")):
+        return name.title().replace("Musicbrainz", "MusicBrainz")
+    return name.upper()
 
 
 def _chapter_frames(listed: Sequence[Chapter], duration_s: float) -> Iterator[bytes]:

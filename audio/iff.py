@@ -5,21 +5,23 @@ import struct
 from dataclasses import dataclass
 
 from . import framing, id3
+from .apple_layouts import parse_layout
 from .foreign_blocks import ForeignBlock
 from .source import ByteSource
-from .tags import MAX_BLOCK_BYTES, MAX_TAG_BLOCK_BYTES, Metadata
+from .tags import MAX_BLOCK_BYTES, MAX_TAG_BLOCK_BYTES, Metadata, decode_text
 
 _CUT = "the file is shorter than its header says; it was read to its real end"
 _UNFINISHED = "the header was never finished; the file was read to its real end"
 _AUDIO = (b"SSND", b"data")
+_AU_HEADER_BYTES = 24
 _CAF_NAMES = {
     **{"comments": "comment", "track number": "tracknumber", "recorded date": "date"},
     **{"encoding application": "encoder"},
 }
 # libsndfile reads these, or they describe the encoding.
 _UNREMARKABLE = (
-    *(b"COMM", b"FVER", b"NAME", b"AUTH", b"(c) ", b"ANNO", b"PEAK", b"CHAN", b"FLLR"),
-    *(b"desc", b"chan", b"kuki", b"pakt", b"peak", b"free", b"ovvw"),
+    *(b"COMM", b"FVER", b"NAME", b"AUTH", b"(c) ", b"ANNO", b"PEAK", b"FLLR"),
+    *(b"desc", b"kuki", b"pakt", b"peak", b"free", b"ovvw"),
 )
 
 
@@ -39,6 +41,7 @@ def read_extent(source: ByteSource, kind: str, size: int, metadata: Metadata) ->
     if kind != "au":
         return _read_chunks(source, size, metadata)
     start, (offset, declared) = source.position, struct.unpack(">II", source.peek(12).ljust(12, b"\0")[4:])
+    _add_annotation(source.peek(min(offset, MAX_BLOCK_BYTES))[_AU_HEADER_BYTES:], metadata)
     framing.skip_file(source, kind, size)
     end = source.position
     audio_end = framing.read_end_tags(source, end, metadata)
@@ -48,6 +51,17 @@ def read_extent(source: ByteSource, kind: str, size: int, metadata: Metadata) ->
     if declared > real:
         return Extent(audio_end, end, (_CUT,), is_cut=framing.is_cut(declared - real))
     return Extent(audio_end, end, (_UNFINISHED,), (start + 8, min(real, 0xFFFFFFFF).to_bytes(4)))
+
+
+def _add_annotation(annotation: bytes, metadata: Metadata) -> None:
+    """An AU file's text is free, and ffmpeg and SoX write tags in it as lines of NAME=VALUE."""
+    comment = []
+    for line in decode_text(annotation.partition(b"\0")[0]).splitlines():
+        if found := re.fullmatch(r"(\w+)=(.+)", line):
+            metadata.add(found[1], found[2])
+        else:
+            comment.append(line)
+    metadata.add("comment", "\n".join(comment).strip())
 
 
 def _read_chunks(source: ByteSource, size: int, metadata: Metadata) -> Extent:
@@ -74,6 +88,8 @@ def _read_chunks(source: ByteSource, size: int, metadata: Metadata) -> Extent:
                 return Extent(size, size, (_UNFINISHED,), (audio_start - len(real), real))
         elif chunk_id.upper() == b"ID3 ":
             metadata.update(id3.parse(source.read(min(declared, MAX_TAG_BLOCK_BYTES))))
+        elif chunk_id.lower() == b"chan" and (layout := parse_layout(source.peek(min(declared, 1 << 12)))):
+            metadata.layout = layout
         elif chunk_id == b"info":
             texts = source.read(min(declared, MAX_BLOCK_BYTES))[4:].decode(errors="replace").split("\0")
             for name, value in zip(texts[::2], texts[1::2], strict=False):

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..codec.errors import InputError
 from ..codec.types import Floats
+from . import cue_sheets
+from .chapters import add_later
 from .pcm import WRITABLE_FORMATS
 from .readers import AudioReader
 from .source import ByteSource
@@ -24,7 +26,9 @@ class JoinedReader(AudioReader):
         self.is_pipe, self.stated_samples = first.is_pipe, first.stated_samples
         self.resources.enter_context(source)
         self._open_part, self._samples = open_part, 0
-        if first.end is not None and first.end != source.size:
+        self._part_start_s, self._part_samples = 0.0, 0
+        self._is_surveyed = first.end is not None and first.end != source.size
+        if self._is_surveyed:
             first.close()
             self._survey(first)
             first = open_part()
@@ -35,10 +39,15 @@ class JoinedReader(AudioReader):
 
     def _survey(self, part: AudioReader) -> None:
         self.stated_samples = None
+        start_s: float | None = 0.0
         while part.end is not None and part.end != self.source.size:
+            if start_s is not None:
+                samples = part.stated_samples
+                start_s = None if samples is None else start_s + samples / part.sample_rate
             self.source.seek(part.end)
             with self._open_part() as part:
                 self._note(part)
+                self._add_chapters(part, start_s)
             self.sample_rate = max(self.sample_rate, part.sample_rate)
             self.channels = max(self.channels, part.channels)
         self.source.seek(0)
@@ -48,8 +57,16 @@ class JoinedReader(AudioReader):
         ours, its = self.metadata.sample_format, part.metadata.sample_format
         self.metadata.sample_format = max(ours, its, key=WRITABLE_FORMATS.index) if ours and its else None
 
+    def _add_chapters(self, part: AudioReader, start_s: float | None) -> None:
+        chapters, sheet = part.metadata.chapters, part.metadata.cue_sheet
+        if sheet:
+            self.metadata.leave_out("the cue sheets of later parts, apart from their tracks' starts")
+            if not chapters and cue_sheets.is_well_formed(sheet):
+                chapters = cue_sheets.as_chapters(sheet, part.sample_rate)
+        add_later(self.metadata, chapters, start_s)
+
     def _begin(self, part: AudioReader) -> None:
-        self._part, self._resampler = part, None
+        self._part, self._resampler, self._part_samples = part, None, 0
         if part.sample_rate != self.sample_rate:
             import soxr
 
@@ -64,6 +81,7 @@ class JoinedReader(AudioReader):
             block = part.read(samples - count)
             ended = len(block) < samples - count
             self._samples += len(block)
+            self._part_samples += len(block)
             block = _with_channels(block, self.channels)
             if self._resampler:
                 block = self._resampler.resample_chunk(np.ascontiguousarray(block), last=ended)
@@ -83,6 +101,9 @@ class JoinedReader(AudioReader):
         self.is_partial |= ended.is_partial
         if ended.metadata is not self.metadata:
             self._note(ended)
+            if not self._is_surveyed:
+                self._add_chapters(ended, self._part_start_s)
+        self._part_start_s += self._part_samples / ended.sample_rate
         if ended.end is not None:
             self.source.seek(ended.end)
         if ended.end != self.source.size or (ended.is_pipe and self.source.peek(1)):

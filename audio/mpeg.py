@@ -37,7 +37,8 @@ class _Frames:
             header = mpeg_frames.parse(source.peek(4))
             if header is None or header.shape != self._shape:
                 is_join = framing.tag_size(source) > 0
-                self.stray_bytes += framing.skip_to_next_part(source, self._metadata)
+                at_s = self.count * self._shape.frame_samples / self._shape.sample_rate
+                self.stray_bytes += framing.skip_to_next_part(source, self._metadata, at_s=at_s)
                 header = mpeg_frames.parse(source.peek(4))
                 if header is None or header.shape != self._shape:
                     break

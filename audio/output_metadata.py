@@ -38,6 +38,9 @@ def metadata_for(file_format: str, tags: Mapping[str, str], attachments: Attachm
         result.chapters, result.cue_sheet = result.chapters or cue_sheets.as_chapters(sheet, cut.to_hz), None
     if file_format not in ("wav", "mp3") and chapters.has_gaps(result.chapters):
         result.leave_out("the ends of chapters (only WAV and MP3 hold them)")
+    for name in result.tags if file_format not in ("wav", "mp3") else ():
+        if (written := xiph.comment_name(name)) != name.upper():
+            result.leave_out(f"the name of the tag {name} (.{file_format} has {written})")
     return result
 
 

@@ -1,7 +1,7 @@
 """Reading FLAC, Ogg, AIFF, CAF and the rest of what libsndfile handles."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import soundfile
@@ -11,11 +11,12 @@ from ..codec.types import Floats
 from . import framing, xiph
 from .readers import AudioReader
 from .source import ByteSource, Feed
-from .speakers import NO_SPEAKERS
+from .speakers import NO_SPEAKERS, USUAL_MASKS
 from .tags import CHANNEL_MASK, Metadata
 
 _UNKNOWN_SAMPLES = 1 << 48  # libsndfile reports nearly 2**63 for an unknown length
 _PADDING_BYTES = 64
+_WITH_USUAL_SPEAKERS = ("WAV", "WAVEX", "RF64", "W64", "FLAC")
 _SAMPLE_FORMATS = {
     **{"PCM_S8": "u8", "PCM_U8": "u8", "PCM_16": "s16", "PCM_24": "s24", "PCM_32": "s32"},
     **{"FLOAT": "f32", "DOUBLE": "f64", "ULAW": "s16", "ALAW": "s16"},
@@ -43,15 +44,20 @@ class SndfileReader(AudioReader):
         found = Metadata(sample_format=_SAMPLE_FORMATS.get(file.subtype))
         for name, value in file.copy_metadata().items():
             found.add(name, value)
-        if file.format == "OGG" and file.channels > 2 and not xiph.has_speaker_order(head):
+        self._order: Sequence[int] | None = None
+        if (layout := metadata.layout) and len(layout.order) == file.channels:
+            self._order = layout.order
+            if layout.mask != USUAL_MASKS.get(file.channels):
+                found.tags[CHANNEL_MASK] = f"0x{layout.mask:04X}"
+        elif file.format == "OGG" and xiph.has_speaker_order(head):
+            self._order = np.argsort(xiph.OGG_ORDER.get(file.channels, [])).tolist()
+        elif file.channels > 2 and file.format not in _WITH_USUAL_SPEAKERS:
             found.tags[CHANNEL_MASK] = NO_SPEAKERS
         metadata.fill(found)
         super().__init__(source, file.samplerate, file.channels, metadata)
         self.resources.callback(file.close)
         self._file, self._samples, self._left_over, self._ended = file, 0, left_over, False
         self.stated_samples = file.frames if file.frames < _UNKNOWN_SAMPLES and not self.is_pipe else None
-        ogg_order = xiph.OGG_ORDER.get(file.channels) if file.format == "OGG" else None
-        self._order = np.argsort(ogg_order) if ogg_order and xiph.has_speaker_order(head) else None
 
     def read(self, samples: int) -> Floats:
         # Asked for more than it states, FLAC's decoder would trip over a tag that follows.
@@ -67,7 +73,7 @@ class SndfileReader(AudioReader):
         if len(audio) < samples and not self._ended:
             self._ended = True
             self._check_end()
-        return audio if self._order is None else np.ascontiguousarray(audio[:, self._order])
+        return np.ascontiguousarray(audio[:, self._order]) if self._order else audio
 
     def _check_end(self) -> None:
         read_s = self._samples / self.sample_rate

@@ -1,11 +1,12 @@
 """Tags as Melwire keeps them: lower-case Vorbis comment names, and text values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..codec.attachments import VALUE_SEPARATOR, Attachments, Chapter, CueSheet, Picture
 from . import pictures
+from .apple_layouts import SpeakerLayout
 
 CHANNEL_MASK = "waveformatextensible_channel_mask"  # FLAC's name for an unusual speaker layout
 MAX_BLOCK_BYTES = 1 << 24  # of a chunk that is read into memory
@@ -37,6 +38,7 @@ class Metadata:
     chapters: tuple[Chapter, ...] = ()
     cue_sheet: CueSheet | None = None
     sample_format: str | None = None
+    layout: SpeakerLayout | None = None  # of an AIFF or CAF file's samples as they are stored
     later_parts: set[frozenset[tuple[str, str]]] = field(default_factory=set, repr=False)  # their tags
 
     @classmethod
@@ -59,7 +61,16 @@ class Metadata:
 
     def add(self, name: str, value: str) -> None:
         """Keep a tag, or a further value of one."""
-        name, value = usual_name(name), value.strip("\0")
+        self._add(usual_name(name), value)
+
+    def add_all(self, tags: Sequence[tuple[str, str]]) -> None:
+        """A synonym keeps its own name beside the usual one, so that YEAR is no second DATE."""
+        names = {name.strip().lower() for name, _ in tags}
+        for name, value in tags:
+            self._add(name.strip().lower() if usual_name(name) in names else usual_name(name), value)
+
+    def _add(self, name: str, value: str) -> None:
+        value = value.strip("\0")
         if name in _PICTURES:
             self.add_picture(pictures.from_comment(name, value))
         elif len(self.repeated_tags.get(name, ())) >= _MAX_REPEATS:
@@ -109,8 +120,6 @@ class Metadata:
     def note_later_part(self, later: "Metadata") -> None:
         """Keep the first part's tags, and those of later parts that differ as `part2:title` and so on."""
         self.fill(Metadata({}, later.left_out, pictures=later.pictures))
-        if later.chapters or later.cue_sheet:
-            self.leave_out("the chapters of later parts")
         own = {name: value for name, value in later.tags.items() if self.tags.get(name) != value}
         if own and (key := frozenset(own.items())) not in self.later_parts:  # each is surveyed, and then read
             self.later_parts.add(key)

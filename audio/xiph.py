@@ -46,16 +46,22 @@ def _parse_comments(block: bytes) -> Metadata:
     def number(at: int) -> int:
         return int.from_bytes(block[at : at + 4], "little")
 
-    found = Metadata()
+    found, comments = Metadata(), []
     at = 4 + number(0)
     count, at = number(at), at + 4
     while count and at < len(block):
         name, _, value = block[at + 4 : at + 4 + number(at)].decode(errors="replace").partition("=")
-        found.add(name, value)
+        comments.append((name, value))
         count, at = count - 1, at + 4 + number(at)
+    found.add_all(comments)
     found.tags, lifted = chapters.lift_chapters(found.tags, found.attachments)
     found.chapters = lifted.chapters
     return found
+
+
+def comment_name(name: str) -> str:
+    """A comment's name may hold only ASCII, and no equals sign."""
+    return re.sub("[^ -<>-}]", "_", name.upper())
 
 
 def _pack_comments(metadata: Metadata) -> bytes:
@@ -63,10 +69,7 @@ def _pack_comments(metadata: Metadata) -> bytes:
     comments += chapters.as_tags(metadata.chapters).items()
     for picture in metadata.pictures:
         comments.append(("metadata_block_picture", base64.b64encode(pictures.pack_block(picture)).decode()))
-    entries = [
-        f"{re.sub('[^ -<>-}]', '_', name.upper())}={value}".encode(errors="replace")
-        for name, value in comments
-    ]
+    entries = [f"{comment_name(name)}={value}".encode(errors="replace") for name, value in comments]
     packed = b"".join(struct.pack("<I", len(entry)) + entry for entry in entries)
     return struct.pack("<I", len(_VENDOR)) + _VENDOR + struct.pack("<I", len(entries)) + packed
 

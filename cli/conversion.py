@@ -15,6 +15,20 @@ from ..files.batch.jobs import Conversion, Job, Outcome, Report
 from ..storage.paths import is_dash
 from .progress import EXIT_DAMAGED, EXIT_FAILED, Progress, clock, naming, print_json, say, size
 
+_COMPANION_SUFFIXES = (
+    ".cue",
+    ".lrc",
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".pdf",
+    ".log",
+    ".txt",
+    ".csv",
+    ".xml",
+    ".m3u",
+)
+
 
 def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -95,6 +109,11 @@ def convert(args: argparse.Namespace, conversion: Conversion) -> int:
             }
         )
     elif is_archive(args) and not args.quiet:
+        if companions := [path for path in ignored if path.suffix.lower() in _COMPANION_SUFFIXES]:
+            say(
+                f"melwire: {len(companions)} picture, cue sheet or text file(s), such as {companions[0]}, "
+                "were not copied; keep them if you delete the originals"
+            )
         say(summary.counts(len(ignored)) + (f"; {sizes}" if done else ""))
     elif not args.quiet and not is_dash(args.output):
         say(f"{args.output}: {sizes}")

@@ -72,11 +72,12 @@ def test_a_folder_is_never_written_over_itself(cli, coded):
 
 
 def test_what_cannot_be_kept_is_said_once_for_each_file(cli, record):
+    tag = b"ID3\4\0\0\0\0\0\x0cAPIC\0\0\0\2\0\0\xff\xff"
     for name in "abc":
         path = record(f"in/{name}.wav", 0.2)
-        path.write_bytes(path.read_bytes() + b"MD5 \4\0\0\0\0\0\0\0")
+        path.write_bytes(path.read_bytes() + b"id3 " + len(tag).to_bytes(4, "little") + tag)
     result = cli("encode", "in", "out", "--jobs", 1, "--json")
-    assert result.err.count("not kept: the checksum") == len(result.json["not_kept"]) == 3
+    assert result.err.count("not kept: a damaged picture") == len(result.json["not_kept"]) == 3
 
 
 def test_a_missing_model_is_said_once_for_each_file(cli, record):
