@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .codec.errors import BitstreamError, DamageWarning, InputError, MelwireError, ModelError
+    from .detect.stable_latents import stable_latents
     from .files.mlw_file import open as open
     from .mlw_decoder import Decoder, decode, decode_frames, decode_latents
     from .mlw_encoder import Encoder, encode
@@ -30,10 +31,12 @@ __all__ = [
     "decode_latents",
     "encode",
     "load_model",
+    "stable_latents",
 ]
 
 _HOMES = {
     ".codec.errors": ("BitstreamError", "DamageWarning", "InputError", "MelwireError", "ModelError"),
+    ".detect.stable_latents": ("stable_latents",),
     ".mlw_decoder": ("Decoder", "decode", "decode_frames", "decode_latents"),
     ".mlw_encoder": ("Encoder", "encode"),
     ".files.mlw_file": ("open",),  # not in __all__, or a star import would hide the built-in

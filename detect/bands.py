@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..codec.mdct.geometry import BIN_HZ, overlap_window
+from ..codec.packets import frame_samples_at
 from ..codec.types import Floats
 from .windows import Windower
 
@@ -42,6 +43,11 @@ def _pooled(power: Floats, centres_hz: Floats) -> Floats:
     # Unlike a matrix product, this gives the same bits however many frames come at once.
     pooled[:, : len(firsts)] = np.add.reduceat((mono * weights)[:, :columns], firsts, axis=1)
     return to_levels(pooled)
+
+
+def as_heard_hz(band_centres_hz: Floats, frame_samples: int, sample_rate: int) -> Floats:
+    """Full-band frames are short. They are judged as the codec hears them, slowed down."""
+    return band_centres_hz * np.float32(frame_samples / frame_samples_at(sample_rate))
 
 
 def levels_of_frames(frames_db: Floats, band_centres_hz: Floats) -> Floats:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..codec.packets import FRAMES_PER_S, frame_samples_at
 from ..codec.types import Floats
-from .bands import BANDS, EDGES_HZ, FLOOR_DB, AudioLevels, levels_of_frames, to_levels, to_power
+from .bands import BANDS, EDGES_HZ, FLOOR_DB, AudioLevels, as_heard_hz, levels_of_frames, to_levels, to_power
 from .detector import softmax
 from .learnt import HOP_S, SILENT_DB, WINDOW_S, LearntDetector, distances, features_of, loudness_db
 from .sound_files import SoundFile
@@ -61,8 +61,8 @@ def read_levels(file: SoundFile) -> Floats:
     levels, meter = [np.empty((0, BANDS), np.float32)], None
     for part in file:
         if part.frame_samples and not part.concealed:
-            slowed = np.float32(part.frame_samples / frame_samples_at(part.sample_rate))
-            levels.append(levels_of_frames(part.frames, part.band_centres_hz * slowed))
+            centres_hz = as_heard_hz(part.band_centres_hz, part.frame_samples, part.sample_rate)
+            levels.append(levels_of_frames(part.frames, centres_hz))
         elif not part.frame_samples:
             meter = meter or AudioLevels(part.sample_rate, frame_samples_at(part.sample_rate), 0)
             levels.append(meter.push(np.nan_to_num(part.audio, posinf=0, neginf=0)))

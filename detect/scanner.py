@@ -10,7 +10,7 @@ import numpy as np
 from ..codec.errors import InputError, MelwireError, ModelError
 from ..codec.packets import frame_samples_at
 from ..codec.types import Floats
-from .bands import BANDS, AudioLevels, levels_of_frames
+from .bands import BANDS, AudioLevels, as_heard_hz, levels_of_frames
 from .detector import Detector
 from .events import Event, extended, in_order, reaches
 from .resampling import RunResampler
@@ -121,8 +121,7 @@ class _Run:
         self._origin_s: float | None = None
         self._needs_audio = detectors.needs_audio
         self._hop = hop = first.frame_samples or frame_samples_at(rate)
-        # Full-band frames are short. They are judged as the codec hears them, slowed down.
-        self._centres_hz = first.band_centres_hz * np.float32(hop / frame_samples_at(rate))
+        self._centres_hz = as_heard_hz(first.band_centres_hz, hop, rate)
         # A frame comes with the block of audio that it finishes.
         self._next_frame = -(-start // hop) + 1 if start else 0
         self._reads_frames = detectors.needs_frames and bool(first.frame_samples and len(first.frames))

@@ -63,6 +63,18 @@ class Block:
     def duration_s(self) -> float:
         return len(self.audio) / self.sample_rate
 
+    @property
+    def stable_latents(self) -> Floats:
+        """Latents that do not depend on the bitrate, as (n, channels, 19). They are made from `frames`."""
+        from ..detect.bands import as_heard_hz
+        from ..detect.stable_latents import stable_latents
+
+        if not self.frame_samples or (len(self.latents) and not len(self.frames)):
+            raise InputError('stable latents need a receiver or an archive with output="frames" or "audio"')
+        return stable_latents(
+            self.frames, as_heard_hz(self.band_centres_hz, self.frame_samples, self.sample_rate)
+        )
+
 
 def check_block(item: object) -> Block:
     if not isinstance(item, Block):
