@@ -15,11 +15,12 @@ BANDS = 32
 FLOOR_DB = -120.0
 _KNEE_HZ = 400  # the bands are of even width under it, and of even ratio above
 EDGES_HZ = np.geomspace(40 + _KNEE_HZ, 20_000 + _KNEE_HZ, BANDS + 1) - _KNEE_HZ
-_FRAMES_AT_ONCE = 128  # that stay in the processor's cache
+_FRAMES_AT_ONCE = 160  # that stay in the processor's cache
 
 
 def to_power(levels_db: Floats) -> Floats:
-    power: Floats = np.exp(levels_db * np.float32(np.log(10) / 10))
+    nepers = levels_db * np.float32(np.log(10) / 10)
+    power: Floats = np.exp(nepers, out=nepers)
     return power
 
 
@@ -52,7 +53,9 @@ def as_heard_hz(band_centres_hz: Floats, frame_samples: int, sample_rate: int) -
 
 def levels_of_frames(frames_db: Floats, band_centres_hz: Floats) -> Floats:
     """Turn the codec's frames into (frames, BANDS) in dB of full scale."""
-    return _pooled(to_power(frames_db), band_centres_hz)
+    starts = range(0, len(frames_db) or 1, _FRAMES_AT_ONCE)
+    parts = [_pooled(to_power(frames_db[at : at + _FRAMES_AT_ONCE]), band_centres_hz) for at in starts]
+    return np.concatenate(parts)
 
 
 class AudioLevels:

@@ -90,7 +90,7 @@ class _UnusualScorer:
             peaks[:-1], peaks[1:]
         )  # or a tick each second would fill only half the windows
         around = sliding_window_view(by_second, _PAST + 1 + _AHEAD, axis=0)
-        usual = _ranked(around, _USUAL_RANK, brief=_AHEAD)
+        usual = _ranked(around[:, :, ::2], _USUAL_RANK // 2, brief=_AHEAD // 2)  # each second once
         floor = np.maximum(usual[:, -1:] - _MASK_DB, _FAINTEST_DB)
         following = _ranked(around[:, :, _PAST + 1 :], _AHEAD)
         is_near_end = np.isnan(around[:, :1, -1])  # where nothing can show that a sound lasts
