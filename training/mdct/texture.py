@@ -11,7 +11,7 @@ RIPPLE_MEMORY = 0.88
 BIAS_BINS = 641  # 8 kHz
 PERIODICITY_BANDS_HZ = ((100, 1500), (1500, 4000))
 WEIGHTS = {
-    "periodicity": 0.25,
+    "periodicity": 0.7,
     "overshoot": 0.1,
     "pauses": 0.02,
     "ripple": 20.0,
