@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := audio cli codec config detect files models monitor storage stream training
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard codec/mdct/native/*)
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard codec/mdct/binding/* libmelwire/src/* libmelwire/include/*)
 # An editable install links each file of api/, so a new one calls for a reinstall.
 API_LINKS := $(patsubst api/%,.editable/melwire/%,$(wildcard api/*.py))
 MISSING_LINKS := $(filter-out $(wildcard $(API_LINKS)),$(API_LINKS))

@@ -1,4 +1,4 @@
-"""The map from folders to packages, and the compiled kernel; everything else is in pyproject.toml."""
+"""The map from folders to packages, and libmelwire with its binding. All else is in pyproject.toml."""
 
 import shutil
 import sys
@@ -21,9 +21,13 @@ NAMES = (
     "training",
 )
 FOLDERS = {f"melwire.{name}": name for name in NAMES}
-NATIVE = Path("codec/mdct/native")
+C_FOLDERS = Path("codec/mdct/binding"), Path("libmelwire/src"), Path("libmelwire/include")
 # Loops vectorise only without errno, traps, and the wrapping integers that Python's own flags ask for.
 FLAGS = ["-O3", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
+
+
+def c_files(pattern: str) -> list[str]:
+    return sorted(path.as_posix() for folder in C_FOLDERS for path in folder.glob(pattern))
 
 
 class LinkedEditableWheel(editable_wheel):
@@ -55,8 +59,9 @@ setup(
     ext_modules=[
         Extension(
             "melwire.codec.mdct._kernel",
-            sources=sorted(path.as_posix() for path in NATIVE.glob("*.c")),
-            depends=sorted(path.as_posix() for path in NATIVE.glob("*.h")),
+            sources=c_files("*.c"),
+            depends=c_files("*.h"),
+            include_dirs=[folder.as_posix() for folder in C_FOLDERS],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             py_limited_api=True,
             extra_compile_args=["/std:c11"] if sys.platform == "win32" else FLAGS,

@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from .codec.arguments import as_bytes, as_number, as_peak
 from .codec.errors import DamageWarning, InputError, MelwireError
-from .codec.file_decoder import FileDecoder, decode_together
+from .codec.file_decoder import FileDecoder, MakeLookahead
 from .codec.packets import MAX_PEAK, Decoded, Output
-from .codec.read_ahead import ReadAhead
 from .codec.types import Floats
-from .files.cores import read_ahead_on
+from .files.read_ahead import read_ahead_on
 from .models import AnyModel, ModelChoice
 
 Source = bytes | str | os.PathLike[str] | BinaryIO
@@ -27,7 +26,6 @@ Source = bytes | str | os.PathLike[str] | BinaryIO
 _FREE_SAMPLES, _SAMPLES_PER_BYTE = 1 << 28, 1024
 _MAX_SECONDS = 1e9
 _READ_BYTES = 1 << 18
-_STREAMS_AT_ONCE = 64  # more would push each other out of the cache
 
 
 def _as_seconds(value: object, name: str) -> float:
@@ -48,7 +46,7 @@ class _Arrays:
         max_duration: float | None,
         start: float = 0,
         duration: float | None = None,
-        read_ahead: ReadAhead | None = None,
+        read_ahead: MakeLookahead = None,
     ) -> None:
         if output not in ("audio", "frames", "latents"):
             raise InputError(f"unknown output {output!r}; choose audio, frames or latents")
@@ -152,25 +150,19 @@ class Decoder:
 
     @staticmethod
     def push_many(decoders: Sequence["Decoder"], pieces: Sequence[bytes]) -> list[NDArray[Any]]:
-        """Return what each decoder's `push` of its piece would, to the bit, for less work.
+        """Return what each decoder's `push` of its piece would.
 
         If a stream's bytes are refused, the others keep theirs, and give that audio in their next call.
         """
         if len(decoders) != len(pieces) or len(set(decoders)) < len(decoders):
             raise InputError("give each decoder once, and one piece of bytes for each, which may be empty")
         errors = []
-        for first in range(0, len(decoders), _STREAMS_AT_ONCE):
-            fed = []
-            for number in range(first, min(first + _STREAMS_AT_ONCE, len(decoders))):
-                try:
-                    decoders[number]._add(pieces[number])
-                    decoders[number]._file.load_model()
-                    fed.append(decoders[number]._arrays)
-                except MelwireError as error:
-                    errors.append(type(error)(f"decoders[{number}]: {error}"))
-            decode_together(arrays.file for arrays in fed)
-            for arrays in fed:
-                arrays.decode()
+        for number, (decoder, piece) in enumerate(zip(decoders, pieces, strict=True)):
+            try:
+                decoder._add(piece)
+                decoder._arrays.decode()
+            except MelwireError as error:
+                errors.append(type(error)(f"decoders[{number}]: {error}"))
         if errors:
             raise errors[0]
         taken = []

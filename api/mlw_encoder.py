@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 from .codec.arguments import as_number, as_samples, as_whole
 from .codec.errors import DamageWarning, InputError
 from .codec.file_encoder import FileEncoder
-from .codec.packets import MAX_PEAK, EncoderSettings, StreamEncoder
+from .codec.packets import MAX_PEAK, EncoderSettings
 from .files.band_encoder import BandChoosingEncoder
 from .files.ultrasound import describe_loss, needs_full_band, with_full_band
 from .models import AnyModel, ModelChoice
 
 _FIXED_SETTINGS = frozenset(
     {"sample_rate", "channels", "quality", "packet_ms", "independent", "full_band", "tags", "model"}
-    | {"max_bytes", "redundancy"}
+    | {"dtx", "cbr"}
 )
+NOT_FINITE = "NaN or infinite samples were coded as 0"
 
 
 class EncoderBase:
@@ -39,8 +40,7 @@ class EncoderBase:
         if self._flushed:
             raise InputError("this stream was flushed, which ends it; make a new encoder for more audio")
 
-    def _warn_of_losses(self, stream: StreamEncoder, others: Mapping[str, bool]) -> None:
-        losses = {"NaN or infinite samples were coded as 0": stream.replaced_samples > 0, **others}
+    def _warn_of_losses(self, losses: Mapping[str, bool]) -> None:
         for message, has_happened in losses.items():
             if has_happened and message not in self._warned:
                 self._warned.add(message)
@@ -112,7 +112,13 @@ class Encoder(EncoderBase):
             f"the audio goes beyond ±{MAX_PEAK:g}, where decoding clips it unless max_peak is raised; "
             "full scale is ±1"
         )
-        self._warn_of_losses(self._file.stream, {too_loud: self._file.peak > MAX_PEAK, **(losses or {})})
+        self._warn_of_losses(
+            {
+                NOT_FINITE: self._file.stream.replaced_samples > 0,
+                too_loud: self._file.peak > MAX_PEAK,
+                **(losses or {}),
+            }
+        )
         return data
 
 

@@ -18,6 +18,8 @@ from pesq import pesq
 from speechmos import plcmos
 
 import melwire
+from melwire.models.mdct_model import MdctModel
+from melwire.models.packs import Pack
 
 RATE_HZ = opus.RATE_HZ
 BURST_PACKETS, BURST_LOSS = 5, 0.1
@@ -112,8 +114,8 @@ def against_opus(folder, kbps, model, with_opus):
 
 def against_an_even_fade(folder, model):
     """Packets of 40 ms, without redundancy."""
-    plain = object.__new__(type(model))
-    vars(plain).update(vars(model), gap_gains=lambda _: None)
+    files = {name: digest for name, digest in model.pack.manifest["files"].items() if name != "gaps.xml"}
+    plain = MdctModel(Pack(model.pack.folder, model.pack.manifest | {"files": files}), None, None)
     judges.print_row("Set", "Lost", "Concealment", "Zimtohrli", "PESQ", "ESTOI")
     for name, rate_hz, kbps in CONCEALMENT_CASES:
         clips = judges.read_clips(folder / name, rate_hz)

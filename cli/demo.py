@@ -10,7 +10,8 @@ from ..audio.open_audio import open_audio
 from ..audio.source import ByteSource
 from ..codec.packets import EncoderSettings
 from ..config.monitor import MonitorSettings
-from ..files.decode_file import DecodedFile, Decoding
+from ..files.decode_file import Decoding
+from ..files.decoded_file import DecodedFile
 from ..files.encode_file import Encoding
 from ..models import ModelChoice
 from .charts import Panel, save_panels

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
         event_format(settings.events, settings.format) if settings.events else settings.format or "table"
     )
     names = settings.detector or (DEFAULT_DETECTOR,)
-    choice = DetectorChoice(names, settings.threshold, hardware.device, hardware.precision)
+    choice = DetectorChoice(names, settings.threshold, hardware.device or "CPU", hardware.precision)
     if args.inputs:
         from .detect_stored import StoredScan
 

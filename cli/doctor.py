@@ -27,13 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _devices(choice: ModelChoice) -> str:
     from ..models.runtime import check_device, core, ov, precision_in_use
 
-    check_device(choice.device, choice.precision)
+    device = choice.device or "CPU"
+    check_device(device, choice.precision)
     names = [
         f"{name} ({core().get_property(name, 'FULL_DEVICE_NAME').strip()})"
         for name in core().available_devices
     ]
-    used = precision_in_use(choice.device, choice.precision)
-    return f"{ov.__version__.split('-')[0]}; {', '.join(names)}; using {choice.device} at {used}"
+    used = precision_in_use(device, choice.precision)
+    return f"{ov.__version__.split('-')[0]}; {', '.join(names)}; using {device} at {used}"
 
 
 def _headroom(model: CodecModel, rate_hz: int, channels: int, packet_ms: int) -> str:

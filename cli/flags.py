@@ -52,5 +52,9 @@ def chosen_model(values: Values, *, strict: bool = False) -> ModelChoice:
     """Unless `strict`, the model is a preference: a stream of a bundled model is decoded by that one."""
     settings = pick(ModelSettings, values)
     return ModelChoice(
-        settings.model, settings.device.upper(), settings.precision, strict, values.get("other_models", ())
+        settings.model,
+        settings.device and settings.device.upper(),
+        settings.precision,
+        strict,
+        values.get("other_models", ()),
     )

@@ -1,4 +1,4 @@
-"""melwire models: list the bundled packs and the plugins, inspect a graph or a pack, import a VAE."""
+"""melwire models: list the bundled packs and the plugins, inspect or export one, import a VAE."""
 
 import argparse
 import sys
@@ -7,10 +7,12 @@ from pathlib import Path
 from ..codec.errors import ModelError
 from ..config.wording import as_flags
 from ..models import find_pack
+from ..models.flat import flat_weights
 from ..models.graphs import Graph, open_graph, shape_text
 from ..models.packs import Pack, bundled_packs, read_pack
 from ..models.plugins import DecoderPlugin, SourceNeededError, open_plugin, plugin_names
 from ..models.vae import VaeModel
+from ..storage.atomic import create_file
 
 _FRONT_END_FLAGS = {
     "sample_rate": (int, "HZ", "of the mel front end (default 16000, or the model's)"),
@@ -53,6 +55,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     inspect.add_argument("--window-rows", type=int, metavar="N", help="of a windowed graph or a transformer")
     inspect.set_defaults(act=_inspect)
+
+    exporting = actions.add_parser("export", help="write a pack's flat weights, for libmelwire and its tools")
+    exporting.add_argument("pack", metavar="MODEL", help="a pack's folder, or a bundled model's name")
+    exporting.add_argument("target", type=Path, metavar="FILE", help="the file to make")
+    exporting.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    exporting.set_defaults(act=_export)
 
     importing = actions.add_parser("import", help="make a pack from a spectrogram VAE")
     importing.add_argument(
@@ -120,6 +128,12 @@ def _list(args: argparse.Namespace) -> None:
     print()
     heads = ("PLUGIN", "LAYOUT", "STRIDE", "CONTEXT", "LOOK-AHEAD", "LENGTH", "EXACT")
     _print_table([heads, *map(_plugin_row, plugin_names())])
+
+
+def _export(args: argparse.Namespace) -> None:
+    flat = flat_weights(read_pack(find_pack(args.pack)))
+    with create_file(args.target, force=args.force) as file:
+        file.write(flat)
 
 
 def _contract_rows(plugin: DecoderPlugin) -> list[tuple[str, ...]]:

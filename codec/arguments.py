@@ -61,6 +61,12 @@ def as_whole(value: object, name: str) -> int:
     return int(number)
 
 
+def as_flag(value: object, name: str) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} is {value!r}; give True or False")
+    return bool(value)
+
+
 def as_peak(value: object) -> float:
     if not (peak := as_number(value, "max_peak")) > 0:
         raise InputError(f"max_peak is {value!r}; give a number above 0, where full scale is 1")

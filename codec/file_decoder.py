@@ -1,17 +1,32 @@
 """The bytes of a .mlw file to its timeline, or to a slice of it."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Protocol
 
 from .container.reader import DAMAGED_ATTACHMENT, Damage, Event, FileReader, Header, Interval
 from .packets import MAX_PEAK, PRE_ROLL_FRAMES, CodecModel, Decoded, Output, Packet, StreamInfo
-from .read_ahead import ReadAhead
-from .timeline import HISTORY_FRAMES, Timeline, push_together
+from .timeline import Timeline
 
 _NO_END = sys.maxsize
 _SUSPECT_PEAK = 2.0  # over full scale, and over all that a checksum has vouched for
+
+
+class Lookahead(Protocol):
+    """Something that decodes a file's packets before their turn."""
+
+    reach_packets: int  # how many it would like to have early
+
+    def add(self, packet: Packet, is_wanted: bool) -> None:
+        """Take every packet as it is read."""
+
+    def take(self, packet: Packet, horizon: int, has_all: bool) -> Decoded | None:
+        """Give what it has made of the next packet. None from `horizon` on has been asked for yet."""
+
+
+MakeLookahead = Callable[[StreamInfo, Callable[[], Timeline]], Lookahead] | None
 
 
 class FileDecoder:
@@ -35,21 +50,18 @@ class FileDecoder:
         max_peak: float = MAX_PEAK,
         with_frames: bool = True,
         with_attachments: bool = False,
-        read_ahead: ReadAhead | None = None,
+        read_ahead: MakeLookahead = None,
     ) -> None:
         self._get_model, self._output, self._max_peak = get_model, output, max_peak
-        self._with_frames, self._read_ahead = with_frames, read_ahead
+        self._with_frames, self._make_lookahead = with_frames, read_ahead
+        self._lookahead: Lookahead | None = None
         self._start_s, self._duration_s = start_s, duration_s
         self._reader = FileReader(wait_for_checksum, with_attachments)
         self._info: StreamInfo
         self._timeline: Timeline
         self._samples = self._frames = range(0)  # the slice, on the stream's timeline
         self._wanted = range(_NO_END, _NO_END)  # the packets that hold it
-        self._recent: list[Packet] = []  # from a sync point far enough back to rebuild the timeline's state
-        self._is_behind = True  # the timeline has yet to decode those
         self._held: list[Packet] = []  # a suspect packet, and those after it
-        self._due: list[Packet] = []  # of the last push, those that simply follow what has been decoded
-        self._early: deque[tuple[Decoded, float, int]] = deque()  # what `decode_together` made of those
         self._trusted_peak = 1.0
         self._next_index = self._read_index = 0  # after the last packet decoded, and the last one read
         self._tail_samples: int | None = None  # of the last packet decoded
@@ -58,6 +70,8 @@ class FileDecoder:
         self.first_sample: int | None = None  # where the file's trimmed audio starts on its stream's timeline
         self.damage: list[Damage] = []  # that touches the slice
         self.gaps: list[range] = []  # in the slice: samples that the writer left out on purpose
+        self.asked_samples = _NO_END  # of the slice; no work is done ahead beyond them
+        self._has_all = False
         self.limited_samples = 0  # that were cut back to `max_peak`
 
     @property
@@ -84,8 +98,20 @@ class FileDecoder:
     @property
     def wants_more(self) -> bool:
         """Whether more bytes now would keep the threads of `read_ahead` busier."""
-        reach = self._read_ahead.reach_packets(self._info) if self._read_ahead else 0
-        return self._read_index < min(self._next_index + reach, self._wanted.stop)
+        reach = self._lookahead.reach_packets if self._lookahead else 0
+        return self._read_index < min(self._next_index + reach, self._horizon)
+
+    @property
+    def _horizon(self) -> int:
+        return min(
+            self._wanted.stop, self._wanted.start + self.asked_samples // self._info.packet_samples + 2
+        )
+
+    def resume(self, header: Header, first_index: int, offset: int, index: int) -> None:
+        """Start at the interval at `offset`, in a file whose first packet that is heard is `first_index`."""
+        self.header, self._info = header, header.info
+        self._reader.resume(header.info, offset, index)
+        self._begin(first_index)
 
     def push(self, data: bytes) -> Iterator[Decoded]:
         return self._decode(self._preview(self._reader.push(data)))
@@ -95,34 +121,45 @@ class FileDecoder:
         return self._reader.skip_unread()
 
     def flush(self) -> Iterator[Decoded]:
+        self._has_all = True
         return self._decode(self._preview(self._reader.flush()))
 
     def load_model(self) -> None:
         """Raise now, and not from an iterator, if a header has come whose model cannot be had."""
         if self.header and not self.model:
             self.model = self._get_model(self._info)
-            self._new_timeline()
+            self._new_timeline = partial(
+                Timeline,
+                self.model,
+                self._info,
+                self._output,
+                max_peak=self._max_peak,
+                with_frames=self._with_frames,
+            )
+            self._timeline = self._new_timeline()
+            # A VAE's rows reach further back, so its stretches would cost too much to start.
+            if self._make_lookahead and self.model.has_latents_per_frame:
+                self._lookahead = self._make_lookahead(self._info, self._new_timeline)
 
     def _preview(self, events: list[Event]) -> list[Event]:
         """Learn the stream's settings and how far it reaches, before anything is decoded."""
-        self._due = []
-        follows = not (self._is_behind or self._held) and self._read_index == self._next_index
         for event in events:
             if isinstance(event, Interval):
-                follows = follows and not event.displaced
                 if (packets := event.packets) and (self._read_index or not event.pre_roll):
-                    follows = follows and packets[0].index == self._read_index
-                    self._due += packets if follows else ()
                     self._reach(packets[0].index, packets[-1].index + 1)
-                    if self._read_ahead:
-                        self._read_ahead.add(packet for packet in packets if packet.index in self._wanted)
+                if self._make_lookahead:
+                    self._announce(packets)
             elif isinstance(event, Header):
                 self.header, self._info = event, event.info
-            else:
-                follows = False
-                if event.lost:
-                    self._reach(event.lost.start, event.lost.stop)
+            elif event.lost:
+                self._reach(event.lost.start, event.lost.stop)
         return events
+
+    def _announce(self, packets: list[Packet]) -> None:
+        self.load_model()
+        if self._lookahead:
+            for packet in packets:
+                self._lookahead.add(packet, packet.index in self._wanted)
 
     def _reach(self, start: int, stop: int) -> None:
         if self.first_sample is None:
@@ -140,14 +177,6 @@ class FileDecoder:
                 released, self._held = (self._held, []) if event.verified else ([], self._held)
                 for packet in (*released, *event.displaced, *event.packets):
                     yield from self._take_packet(packet, event)
-
-    def _new_timeline(self) -> None:
-        assert self.model
-        self._timeline = Timeline(
-            self.model, self._info, self._output, max_peak=self._max_peak, with_frames=self._with_frames
-        )
-        self._early.clear()
-        self._is_behind = True
 
     def _begin(self, index: int) -> None:
         """Place the slice, given the first packet that is heard."""
@@ -179,10 +208,9 @@ class FileDecoder:
             return
         if self.first_sample is None or packet.index < self._next_index:
             # A pre-roll or a displaced packet is not heard, but those after it need its state.
-            if packet.sync and not self._is_behind:
-                self._recent.clear()
-                self._new_timeline()
-            self._remember(packet)
+            if packet.sync and packet.index < self._timeline.next_index:
+                self._timeline = self._new_timeline()
+            self._timeline.pre_roll(packet)
             return
         if packet.index > self._next_index:
             if packet.index > self._wanted.start and not self.finished:
@@ -190,31 +218,29 @@ class FileDecoder:
                 self.gaps.append(range(max(start, self._samples.start), min(stop, self._samples.stop)))
             yield from self._conceal_until(packet.index, None)
         decoded = None
-        if packet.index in self._wanted and not (decoded := self._decode_packet(packet, interval)):
+        if packet.index not in self._wanted:
+            self._timeline.pre_roll(packet)
+        elif not (decoded := self._decode_packet(packet, interval)):
             self._held.append(packet)
             return
         self._next_index, self._tail_samples = packet.index + 1, packet.tail_samples
-        self._remember(packet)
         if decoded:
             yield self._sliced(decoded, packet.index)
 
     def _decode_packet(self, packet: Packet, interval: Interval) -> Decoded | None:
         """Return None for a packet that must wait for its checksum."""
-        self._catch_up(packet.index)
-        timeline = self._timeline
-        if self._early:
-            decoded, peak, limited = self._early.popleft()
+        has_all = self._has_all or self.has_read_slice
+        if self._lookahead and (decoded := self._lookahead.take(packet, self._horizon, has_all)):
+            self._timeline.pre_roll(packet)
         else:
-            ahead = self._read_ahead and self._read_ahead.take(timeline, packet)
-            before = timeline.limited_samples
-            (decoded,) = timeline.push(packet, ahead)
-            peak, limited = timeline.recent_peak, timeline.limited_samples - before
+            self._timeline.skip_to(packet.index)
+            (decoded,) = self._timeline.push(packet)
         if interval.verified:
-            self._trusted_peak = max(self._trusted_peak, peak)
-        elif decoded.error or decoded.suspect or peak > _SUSPECT_PEAK * self._trusted_peak:
-            self._new_timeline()
+            self._trusted_peak = max(self._trusted_peak, decoded.peak or 0)
+        elif decoded.error or decoded.suspect or (decoded.peak or 0) > _SUSPECT_PEAK * self._trusted_peak:
+            self._timeline.take_back(packet)
             return None
-        self.limited_samples += limited
+        self.limited_samples += decoded.limited_samples
         if decoded.error:
             last = packet if self._info.independent or not interval.packets else interval.packets[-1]
             lost = range(packet.index, last.index + 1)
@@ -224,27 +250,11 @@ class FileDecoder:
     def _conceal_until(self, stop: int, tail_samples: int | None) -> Iterator[Decoded]:
         index, end = max(self._next_index, self._wanted.start), min(stop, self._wanted.stop)
         if index < end:
-            self._catch_up(index)
+            self._timeline.skip_to(index)
             for decoded in self._timeline.conceal_until(end, tail_samples if end == stop else None):
                 yield self._sliced(decoded, index)
                 index = self._timeline.next_index
         self._next_index, self._tail_samples = stop, tail_samples
-
-    def _remember(self, packet: Packet) -> None:
-        """Keep only what leads up to the newest sync point, from one far enough before it."""
-        if packet.sync:
-            latest = packet.index - HISTORY_FRAMES / self._info.packet_frames
-            starts = [at for at, kept in enumerate(self._recent) if kept.sync and kept.index <= latest]
-            del self._recent[: max(starts, default=0)]
-        self._recent.append(packet)
-
-    def _catch_up(self, index: int) -> None:
-        """Bring the timeline, unheard, to the state that a full decode has at packet `index`."""
-        if self._is_behind:
-            self._is_behind = False
-            for packet in self._recent:
-                self._timeline.pre_roll(packet)
-            self._timeline.skip_to(index)
 
     def _sliced(self, decoded: Decoded, index: int) -> Decoded:
         first_sample, first_frame = decoded.start_sample, index * self._info.packet_frames
@@ -264,15 +274,3 @@ class FileDecoder:
             frames=decoded.frames[part(self._frames, first_frame)],
             latents=decoded.latents[part(self._frames, first_frame)] if slices_latents else decoded.latents,
         )
-
-
-def decode_together(decoders: Iterable[FileDecoder]) -> None:
-    """After a `push` to each of many whole streams, and before its iterator, do their work in batches."""
-    turn = 0
-    while decoders := [decoder for decoder in decoders if turn < len(decoder._due)]:
-        jobs = [(decoder._timeline, decoder._due[turn]) for decoder in decoders]
-        limited = [timeline.limited_samples for timeline, _ in jobs]
-        for decoder, before, (decoded,) in zip(decoders, limited, push_together(jobs), strict=True):
-            timeline = decoder._timeline
-            decoder._early.append((decoded, timeline.recent_peak, timeline.limited_samples - before))
-        turn += 1

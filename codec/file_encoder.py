@@ -6,8 +6,8 @@ import numpy as np
 
 from .attachments import NO_ATTACHMENTS, Attachments
 from .container.writer import FileWriter
-from .mdct import _kernel
 from .packets import CodecModel, EncoderSettings
+from .timeline import peak_of
 from .types import Floats
 
 
@@ -34,7 +34,7 @@ class FileEncoder:
         """Take (samples, channels), of any length."""
         data = b"".join(map(self._writer.write, self.stream.push(audio)))
         self.samples += len(audio)
-        if not _kernel.peak(np.ascontiguousarray(audio, np.float32)) <= self.peak:
+        if not peak_of(audio) <= self.peak:
             self.peak = float(np.abs(audio).max(initial=self.peak, where=np.isfinite(audio)))
         return data
 

@@ -4,16 +4,14 @@ Frame t covers blocks t-1 and t of the audio, and decoding it finishes block t-1
 audio up to sample (i + 1) * packet_samples, and decodes to the stretch one block before that.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, Literal, Protocol, Self, TypeVar, runtime_checkable
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arguments import as_number, as_whole
+from .arguments import as_flag, as_number, as_whole
 from .errors import BitstreamError, InputError
 from .types import Floats
 
@@ -125,7 +123,6 @@ class Packet:
     payload: bytes  # empty for digital silence
     sync: bool  # decoding can start here
     tail_samples: int | None = None  # only in the last packet: how much of it is audio, 1 to packet_samples
-    context: bytes | None = None  # a sync payload that `payload` follows from, to be parsed but not heard
 
 
 @dataclass(slots=True)
@@ -140,7 +137,8 @@ class Decoded:
     base_bytes: float = 0  # the base layer's share of the payload
     suspect: bool = False  # the payload's length does not fit what was read from it, which is rarely chance
     error: str = ""  # why the packet could not be parsed
-    peak: float = 0  # set by a Timeline: no sample is beyond it
+    peak: float | None = None  # no sample is beyond it; a Timeline always sets it
+    limited_samples: int = 0  # that a Timeline cut back to its `max_peak`
 
 
 @dataclass(frozen=True)
@@ -150,7 +148,6 @@ class EncoderSettings:
     packet_ms: int = 1000
     independent: bool = False
     base_only: bool = False
-    raw: bool = False  # the packets travel without a container, so its bytes do not count
     full_band: bool = False  # shorten the frames until all up to half the sample rate is coded
 
     def __post_init__(self) -> None:
@@ -159,9 +156,7 @@ class EncoderSettings:
                 object.__setattr__(self, name, as_number(getattr(self, name), name))
         object.__setattr__(self, "packet_ms", as_whole(self.packet_ms, "packet_ms"))
         for name in "independent", "full_band":
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} is {getattr(self, name)!r}; give True or False")
-            object.__setattr__(self, name, bool(getattr(self, name)))
+            object.__setattr__(self, name, as_flag(getattr(self, name), name))
         if self.bitrate is not None and self.quality is not None:
             raise InputError("both a bitrate and a quality were given; choose one")
         if self.quality is not None and not 0 <= self.quality <= 10:
@@ -213,23 +208,6 @@ class StreamEncoder(Protocol):
         """Aim at `kbps` from the next packet on, owing nothing to the rate before."""
 
 
-@runtime_checkable
-class RawEncoder(StreamEncoder, Protocol):
-    """One whose independent packets decode without their index, and can be held to a size."""
-
-    max_bytes: int  # of a payload; may change between packets
-    muted_packets: int  # that could not be made to fit it
-
-    def copy(self, kbps: float, max_bytes: int) -> bytes:
-        """Code the last packet again, as a sync payload with a bitrate of its own.
-
-        It becomes the next packet's `context`, unless a sync is requested.
-        """
-
-    def count_overhead(self, size: int) -> None:
-        """Have the bitrate also cover `size` bytes that will go with the next payload."""
-
-
 class StreamDecoder(Protocol):
     """One stream's decoder."""
 
@@ -247,32 +225,6 @@ class StreamDecoder(Protocol):
 
     def strip(self, packet: Packet) -> Packet:
         """Return `packet` without its detail layer. Use it in place of `push`, on every packet in order."""
-
-
-Ahead = TypeVar("Ahead")
-
-
-class StagedDecoder(ABC, Generic[Ahead]):
-    """A StreamDecoder that can do most of a packet's work ahead of `push`, together with other packets'."""
-
-    @abstractmethod
-    def prepare(self, with_frames: bool) -> Hashable:
-        """Call it first, if at all. Decoders that return the same can be read together."""
-
-    @abstractmethod
-    def read_ahead(self, packets: Sequence[Packet]) -> Sequence[Ahead | None]:
-        """Work on packets of this stream, from their sync points on. It changes nothing in the decoder."""
-
-    @abstractmethod
-    def can_read(self, packet: Packet) -> bool:
-        """Whether `read_together` can take `packet` next."""
-
-    @abstractmethod
-    def read_together(self, jobs: Sequence[tuple[Self, Packet]]) -> Iterator[Ahead]:
-        """Work on each decoder's next packet, which must then be pushed with its result."""
-
-    @abstractmethod
-    def push(self, packet: Packet, read: Ahead | None = None) -> Decoded: ...
 
 
 class CodecModel(Protocol):
@@ -293,7 +245,10 @@ class CodecModel(Protocol):
 
     def packet_encoder(self, sample_rate: int, channels: int, settings: EncoderSettings) -> StreamEncoder: ...
 
-    def packet_decoder(self, info: StreamInfo, output: Output = "audio") -> StreamDecoder: ...
+    def packet_decoder(
+        self, info: StreamInfo, output: Output = "audio", with_frames: bool = True
+    ) -> StreamDecoder:
+        """Without `with_frames`, audio comes a little sooner, and its `frames` may be empty."""
 
 
 def check_model(info: StreamInfo, model: CodecModel) -> None:

@@ -6,22 +6,19 @@ before it, and has become silence after a second. No sample at all is beyond `ma
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
 from .errors import BitstreamError
-from .mdct import _kernel
-from .packets import FRAMES_PER_S, MAX_PEAK, CodecModel, Decoded, Output, Packet, StagedDecoder, StreamInfo
+from .history import History
+from .packets import FRAMES_PER_S, MAX_PEAK, CodecModel, Decoded, Output, Packet, StreamInfo
 from .types import Floats
 
-HISTORY_FRAMES = 16  # concealment depends on no audio further back, so a seek decodes this much first
 _FADE_FRAMES = FRAMES_PER_S  # after which every model's concealment is silence
 _CEILING_FRAMES = 8  # their peak limits concealment
-_NOTHING: Iterator[Decoded] = iter(())
 
 
 class Timeline:
@@ -30,7 +27,8 @@ class Timeline:
     `push` and `conceal_until` return iterators, since a gap can be long; exhaust each before the next call.
     The silent part of a gap comes in pieces of up to 50 frames, which are read-only, and have latents only
     if those are the output. Without `fill_gaps` that part is left out, and `start_sample` jumps.
-    Without `with_frames`, audio comes a little sooner, and its `frames` may be empty.
+
+    To seek, give every earlier packet to `pre_roll`. Only those that matter are decoded, when the time comes.
     """
 
     def __init__(
@@ -45,39 +43,29 @@ class Timeline:
         with_frames: bool = True,
     ) -> None:
         self.info, self._output, self._fill_gaps, self._max_peak = info, output, fill_gaps, max_peak
-        self._decoder = model.packet_decoder(info, output)
-        self._staged = self._decoder if isinstance(self._decoder, StagedDecoder) else None
-        self._batch_key = self._staged and self._staged.prepare(with_frames)
+        self._new_decoder = partial(model.packet_decoder, info, output, with_frames)
+        self._decoder, self._history = self._new_decoder(), History(info)
+        self._is_behind = False  # the decoder has not had the history's last packets
         self._started, self.next_index = first_index is not None, first_index or 0
         self._peaks: deque[float] = deque(maxlen=-(-_CEILING_FRAMES // info.packet_frames))
         self._lost_frames = 0
         self._last_concealed: Decoded
-        self.limited_samples = 0  # of decoded packets, which were cut back to `max_peak`
 
-    @property
-    def recent_peak(self) -> float:
-        """Of the last few frames that were not concealed."""
-        return max(self._peaks, default=0)
-
-    def read_ahead(self, packets: Sequence[Packet]) -> Sequence[object]:
-        """Do most of the work on `packets`, and return what to give to `push` or `pre_roll` with each.
-
-        It leaves the timeline as it is, so any thread may call it, and any result may be dropped.
-        """
-        return self._staged.read_ahead(packets) if self._staged else [None] * len(packets)
-
-    def push(self, packet: Packet, ahead: object = None) -> Iterator[Decoded]:
+    def push(self, packet: Packet) -> Iterator[Decoded]:
         """Conceal any gap before `packet`, and decode it. If it is impossible, `error` says why."""
         if not self._started:
             self._started, self.next_index = True, packet.index
         if packet.index > self.next_index:
             yield from self.conceal_until(packet.index)
         if packet.index == self.next_index:
-            yield self._decode(packet, ahead)
+            self._catch_up(packet)
+            self._history.add(packet)
+            yield self._decode(packet)
 
     def conceal_until(self, stop: int, tail_samples: int | None = None) -> Iterator[Decoded]:
         """Stand in for the packets before `stop`. With `tail_samples`, the last of them ends the stream."""
         while self.next_index < stop:
+            self._catch_up(None)
             has_faded = self._lost_frames >= _FADE_FRAMES
             if has_faded and not self._fill_gaps:
                 self.next_index = stop
@@ -87,23 +75,44 @@ class Timeline:
             else:
                 yield self._conceal(tail_samples if self.next_index == stop - 1 else None)
 
-    def pre_roll(self, packet: Packet, ahead: object = None) -> None:
-        """Decode `packet` unheard, for the state that it leaves."""
-        self.skip_to(packet.index)
-        if packet.index == self.next_index:
-            self._decode(packet, ahead)
+    def pre_roll(self, packet: Packet) -> None:
+        """Pass `packet` unheard."""
+        if not self._started or packet.index >= self.next_index:
+            self._history.add(packet)
+            self._started, self._is_behind, self.next_index = True, True, packet.index + 1
+
+    def take_back(self, packet: Packet) -> None:
+        """Go on as if the last packet had not been pushed."""
+        self._history.take_back(packet)
+        self._is_behind, self.next_index = True, packet.index
 
     def skip_to(self, index: int) -> None:
         """Take the packets before `index` as lost, unheard."""
-        while self._started and self.next_index < index and self._lost_frames < _FADE_FRAMES:
+        while (
+            self._started
+            and not self._is_behind
+            and self.next_index < index
+            and self._lost_frames < _FADE_FRAMES
+        ):
             self._conceal(None)
         self._started, self.next_index = True, max(index, self.next_index)
 
-    def _decode(self, packet: Packet, ahead: object) -> Decoded:
+    def _catch_up(self, upcoming: Packet | None) -> None:
+        """Bring a new decoder, unheard, to the state that a full decode has here."""
+        if not self._is_behind:
+            return
+        index, packets = self.next_index, self._history.leading_to(upcoming)
+        self._decoder, self._is_behind, self._lost_frames = self._new_decoder(), False, 0
+        self._peaks.clear()
+        self.next_index = packets[0].index if packets else index
+        for packet in packets:
+            self.skip_to(packet.index)
+            self._decode(packet)
+        self.skip_to(index)
+
+    def _decode(self, packet: Packet) -> Decoded:
         try:
-            decoded = (
-                self._staged.push(packet, ahead) if ahead and self._staged else self._decoder.push(packet)
-            )
+            decoded = self._decoder.push(packet)
         except BitstreamError as error:
             return replace(self._conceal(packet.tail_samples), error=str(error))
         self.next_index += 1
@@ -112,9 +121,9 @@ class Timeline:
         if self._lost_frames:
             self._lost_frames = 0
             self._peaks.clear()
-        decoded.peak = peak = _kernel.peak(np.ascontiguousarray(decoded.audio, np.float32))
+        peak = decoded.peak = peak_of(decoded.audio) if decoded.peak is None else decoded.peak
         if not peak <= self._max_peak:
-            self.limited_samples += int(np.count_nonzero(~(np.abs(decoded.audio) <= self._max_peak)))
+            decoded.limited_samples = int(np.count_nonzero(~(np.abs(decoded.audio) <= self._max_peak)))
             decoded, peak = _limited(decoded, self._max_peak), self._max_peak
         self._peaks.append(peak)
         return decoded
@@ -136,7 +145,7 @@ class Timeline:
 
     def _as_concealed(self, decoded: Decoded) -> Decoded:
         self._lost_frames += self.info.packet_frames
-        self._last_concealed = _limited(decoded, self.recent_peak)
+        self._last_concealed = _limited(decoded, max(self._peaks, default=0))
         return self._last_concealed
 
     def _silence_until(self, stop: int, tail_samples: int | None) -> Decoded:
@@ -163,27 +172,9 @@ class Timeline:
         return zeros
 
 
-def push_together(jobs: Sequence[tuple[Timeline, Packet]]) -> list[Iterator[Decoded]]:
-    """Return what each timeline's `push` would, to the bit, for less work. No timeline may come twice.
-
-    The packets that are due are decoded before this returns. One after a gap waits for its iterator.
-    """
-    results: list[Iterator[Decoded]] = []
-    groups: dict[Hashable, list[tuple[int, Timeline, StagedDecoder[Any], Packet]]] = {}
-    for at, (timeline, packet) in enumerate(jobs):
-        if not timeline._started:
-            timeline.skip_to(packet.index)
-        staged, is_due = timeline._staged, packet.index == timeline.next_index
-        if is_due and staged and staged.can_read(packet):
-            groups.setdefault(timeline._batch_key, []).append((at, timeline, staged, packet))
-            results.append(_NOTHING)
-        else:
-            results.append(iter([timeline._decode(packet, None)]) if is_due else timeline.push(packet))
-    for group in groups.values():
-        reads = group[0][2].read_together([job[2:] for job in group])
-        for (at, timeline, _, packet), read in zip(group, reads, strict=True):
-            results[at] = iter([timeline._decode(packet, read)])
-    return results
+def peak_of(audio: Floats) -> float:
+    """NaN if any sample is."""
+    return float(np.maximum(audio.max(initial=0), -audio.min(initial=0)))
 
 
 def _limited(decoded: Decoded, peak: float) -> Decoded:

@@ -66,5 +66,5 @@ class ModelName(Settings):
 
 @dataclass(frozen=True)
 class ModelSettings(ModelName):
-    device: str = setting("CPU", str, "CPU, GPU, NPU or AUTO", "D")
+    device: str | None = setting(None, str, "CPU (the default), GPU, NPU or AUTO", "D")
     precision: str | None = setting(None, str, "f32, f16 or bf16", "P", choices=("f32", "f16", "bf16"))

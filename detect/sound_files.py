@@ -11,7 +11,7 @@ from ..audio.open_audio import reader_for
 from ..audio.source import ByteSource
 from ..codec.container.layout import is_mlw
 from ..codec.types import Floats
-from ..files.decode_file import DecodedFile
+from ..files.decoded_file import DecodedFile
 from ..files.recognising import is_audio
 from ..models import ModelChoice
 

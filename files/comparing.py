@@ -14,7 +14,7 @@ from ..codec.types import Floats
 from ..models import ModelChoice
 from ..storage.paths import PathOrDash, is_dash
 from . import distance
-from .decode_file import DecodedFile
+from .decoded_file import DecodedFile
 
 
 @dataclass

@@ -20,8 +20,8 @@ from ..codec.container.reader import Damage, Event, Header, Interval
 from ..codec.container.trim import Trim
 from ..codec.container.writer import FileWriter
 from ..codec.errors import InputError
+from ..codec.history import HISTORY_FRAMES, History
 from ..codec.packets import Packet, StreamInfo
-from ..codec.timeline import HISTORY_FRAMES
 from ..models import ModelChoice
 from ..storage.atomic import create_file, refuse_same_file, start_storing
 from ..storage.paths import PathOrDash
@@ -64,18 +64,12 @@ def cut_stream(
 
 def _lead_up(info: StreamInfo, packets: Iterator[Packet], wanted: int) -> tuple[list[Packet], list[Packet]]:
     """Return the packets up to `wanted` that its decoding depends on, and any that was read beyond it."""
-    lead: list[Packet] = []
+    history = History(info)
     for packet in packets:
         if packet.index > wanted:
-            return lead, [packet]
-        if packet.sync:
-            latest = packet.index - HISTORY_FRAMES / info.packet_frames
-            del lead[
-                : max((at for at, kept in enumerate(lead) if kept.sync and kept.index <= latest), default=0)
-            ]
-        if lead or packet.sync:
-            lead.append(packet)
-    return lead, []
+            return history.leading_to(), [packet]
+        history.add(packet)
+    return history.leading_to(), []
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """A .mlw file or pipe to audio, frames or a picture."""
 
 import io
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
@@ -16,16 +15,14 @@ from ..audio.tags import CHANNEL_MASK
 from ..audio.writing import create_audio
 from ..codec.container.layout import is_mlw
 from ..codec.errors import InputError
-from ..codec.file_decoder import FileDecoder
-from ..codec.packets import MAX_PEAK, Decoded, Output
+from ..codec.packets import MAX_PEAK, Output
 from ..codec.types import Floats
 from ..models import ModelChoice
 from ..storage.atomic import create_file, is_rewritable, refuse_same_file, replace_start
 from ..storage.paths import PathOrDash, is_dash
 from .batch.jobs import Conversion, Report, Steps
-from .cores import read_ahead_on
 from .dating import Dating
-from .findings import damage_findings, describe_span
+from .decoded_file import DecodedFile
 from .start_tag import start_tag
 
 if TYPE_CHECKING:
@@ -34,87 +31,9 @@ if TYPE_CHECKING:
 FRAME_FORMATS = ("npy", "png")
 FORMATS = (*AUDIO_FORMATS, *FRAME_FORMATS)
 _ANY_PEAK = 1e38
-_MAX_LISTED = 20  # stretches of damage; `verify` lists them all
 _BLOCK_VALUES = 1 << 16  # are converted and written at once, unless they come from a pipe
 
 Draw = Callable[[BinaryIO, Sequence[tuple[str, "Spectrogram"]]], None]
-
-
-class DecodedFile:
-    """Iterate once for the decoded packets. The header is read on creation."""
-
-    def __init__(
-        self,
-        source: ByteSource,
-        model: ModelChoice,
-        output: Output = "audio",
-        start_s: float = 0.0,
-        duration_s: float | None = None,
-        max_peak: float = MAX_PEAK,
-        threads: int | None = None,
-        *,
-        with_frames: bool = False,  # beside audio
-        with_attachments: bool = False,
-    ) -> None:
-        self._source, self.is_pipe = source, source.size is None
-        self._decoder = FileDecoder(
-            model.for_stream,
-            output,
-            start_s=start_s,
-            duration_s=duration_s,
-            max_peak=max_peak,
-            with_frames=with_frames or output != "audio",
-            with_attachments=with_attachments,
-            read_ahead=read_ahead_on(threads),
-        )
-        self._pushed: deque[Iterator[Decoded]] = deque()
-        self._has_ended = False
-        while not self._decoder.header:  # or the end raises
-            self._read()
-        self.info, self.tags = self._decoder.header.info, self._decoder.header.tags
-        self.attachments = self._decoder.header.attachments
-        self.model = model.for_stream(self.info)
-
-    def _read(self) -> None:
-        data = self._source.read_some()
-        self._pushed.append(self._decoder.push(data) if data else self._decoder.flush())
-        self._has_ended = not data
-        if not self.is_pipe and (unread := self._decoder.skip_unread()):
-            self._source.seek(self._source.position + unread)
-
-    def __iter__(self) -> Iterator[Decoded]:
-        while self._pushed:
-            for decoded in self._pushed.popleft():
-                while not (self.is_pipe or self._has_ended) and self._decoder.wants_more:
-                    self._read()
-                yield decoded
-            if not (self._pushed or self._has_ended or self._decoder.finished):
-                self._read()
-
-    @property
-    def duration_s(self) -> float:
-        """Of what has been decoded so far."""
-        return self._decoder.samples / self.info.sample_rate
-
-    @property
-    def is_damaged(self) -> bool:
-        return bool(self._decoder.damage)
-
-    def warnings(self) -> list[str]:
-        first_sample = self._decoder.first_sample or 0
-        found = [str(finding) for finding in damage_findings(self._decoder.damage, self.info, first_sample)]
-        for gap in self._decoder.gaps:
-            start_s, end_s = (
-                (sample - first_sample) / self.info.sample_rate for sample in (gap.start, gap.stop)
-            )
-            found.append(f"nothing was recorded {describe_span(start_s, end_s)}")
-        if len(found) > _MAX_LISTED:
-            found[_MAX_LISTED:] = [f"and {len(found) - _MAX_LISTED} more, which `melwire verify` lists"]
-        if limited := self._decoder.limited_samples:
-            found.append(
-                f"{limited} samples were cut back to the highest peak allowed; `max_peak=` raises it"
-            )
-        return found
 
 
 @dataclass(frozen=True)

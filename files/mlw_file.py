@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -15,20 +16,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..audio import start_time
-from ..audio.source import BLOCK_BYTES
 from ..codec.arguments import as_peak, as_whole
-from ..codec.container.reader import Damage, Event, FileReader, Header, Interval
-from ..codec.container.trim import Span
+from ..codec.container.reader import Event, FileReader, Header
 from ..codec.errors import DamageWarning, InputError
-from ..codec.packets import MAX_PEAK, Decoded, Output
-from ..codec.timeline import HISTORY_FRAMES, Timeline
+from ..codec.history import history_packets
+from ..codec.packets import MAX_PEAK, Output
 from ..models import AnyModel, ModelChoice
-from .cores import read_ahead_on
+from .decoded_file import DecodedFile
 from .seek_index import SeekIndex
 
 Rows = NDArray[Any]
 _READ_BYTES = 1 << 14
 _MAX_SILENT_BYTES = 1 << 28  # that one `read()` without a count makes up for gaps
+
+
+class _FileBytes:
+    """A place in a binary file. A fork shares a descriptor's place, so a plain file does without it."""
+
+    def __init__(self, file: BinaryIO, start: int | None) -> None:
+        self._file, self._start, self.position = file, start, 0
+        self.size = None if start is None else sys.maxsize
+        is_plain = type(getattr(file, "raw", file)) is io.FileIO and type(file) in (
+            io.BufferedReader,
+            io.FileIO,
+        )
+        self._reads_in_place = is_plain and hasattr(os, "pread")
+
+    def seek(self, position: int) -> None:
+        self.position = position
+
+    def read_some(self) -> bytes:
+        if self._start is not None and self._reads_in_place:
+            data = os.pread(self._file.fileno(), _READ_BYTES, self._start + self.position)
+        else:
+            if self._start is not None:
+                self._file.seek(self._start + self.position)
+            data = getattr(self._file, "read1", self._file.read)(_READ_BYTES)
+        self.position += len(data)
+        return data
+
+    def events(self) -> Iterator[Event]:
+        reader = FileReader()
+        while data := self.read_some():
+            yield from reader.push(data)
+            self.position += reader.skip_unread()
+        yield from reader.flush()
 
 
 class MlwFile:
@@ -43,47 +75,43 @@ class MlwFile:
         max_peak: float,
         threads: int | None,
     ) -> None:
-        self._file, self._owned, self._output, self._max_peak = file, owned, output, max_peak
-        self._threads, self._asked_row = threads, 0  # the end of what the caller has asked for
-        read_ahead_on(threads)  # refuses a wrong count now
+        self._file, self._owned, self._output = file, owned, output
         self._start = file.tell() if file.seekable() else None
         self.name: str | None = name if isinstance(name := getattr(file, "name", None), str) else None
         self.closed = False
-        # A forked process shares the descriptor's position, so a plain file is read without it.
-        is_plain = type(getattr(file, "raw", file)) is io.FileIO and type(file) in (
-            io.BufferedReader,
-            io.FileIO,
+        self._open_decoding = partial(
+            DecodedFile, model=model, output=output, max_peak=max_peak, threads=threads
         )
-        self._reads_in_place = is_plain and self._start is not None and hasattr(os, "pread")
-        events = self._events(0)
-        header = next(events)
-        assert isinstance(header, Header)
-        self._info, self._model = header.info, model.for_stream(header.info)
-        self.samplerate, self.channels, self.tags = header.info.sample_rate, header.info.channels, header.tags
-        self._trim = header.trim
-        self._has_row_times = output != "latents" or self._model.has_latents_per_frame
+        decoding = self._open_decoding(_FileBytes(file, self._start))
+        assert decoding.decoder.header
+        self._header: Header = decoding.decoder.header
+        self._info, self._max_peak = decoding.info, max_peak
+        self.samplerate, self.channels, self.tags = self._info.sample_rate, self._info.channels, decoding.tags
+        self._row_samples = 1 if output == "audio" else self._info.frame_samples
+        self._has_row_times = output != "latents" or decoding.model.has_latents_per_frame
         self._index: SeekIndex | None = None
-        self._first_packet: int | None = None  # that is heard
         self._reported: set[int] = set()  # the offsets of damage
         self._warnings: deque[str] = deque()  # that are yet to be given
-        self._empty = getattr(self._model.packet_decoder(self._info, output).conceal(), output)[:0]
+        self._empty = getattr(decoding.model.packet_decoder(self._info, output).conceal(), output)[:0]
         self._position = self._made_up_bytes = 0
+        self._asked_row = 0  # the end of what the caller has asked for
         self._held: list[Rows] = [self._empty]  # decoded, from the position on
-        self._blocks: Iterator[Rows] | None = self._decode(
-            events, 0, 0
-        )  # None once an exception has ended it
+        self._blocks: Iterator[Rows] | None = self._rows_of(decoding, 0)  # None after a seek or an exception
 
     @property
     def frames(self) -> int:
         """The length. Finding it reads the whole file once, without decoding."""
-        last, info = self._indexed().last, self._info
-        if last is None or self._first_packet is None:
+        index, info = self._indexed(), self._info
+        if index.last is None:
             return 0
-        end_frame = last.index * info.packet_frames + info.frames_in(last.tail_samples)
-        rows = self._rows()
-        return len(
-            range(rows.start, min(rows.stop, info.end_sample(last) if self._output == "audio" else end_frame))
-        )
+        span = self._header.trim.span(info, index.first_index)
+        rows, end = span.samples, info.end_sample(index.last)
+        if self._output != "audio":
+            rows, end = (
+                span.frames,
+                index.last.index * info.packet_frames + info.frames_in(index.last.tail_samples),
+            )
+        return max(0, min(rows.stop, end) - rows.start)
 
     @property
     def start_time(self) -> datetime | None:
@@ -171,21 +199,6 @@ class MlwFile:
         if self.closed:
             raise InputError("the file is closed; open it again")
 
-    def _events(self, offset: int, read_bytes: int = _READ_BYTES) -> Iterator[Event]:
-        reader = FileReader()
-        while data := self._read_at(offset, read_bytes):
-            offset += len(data)
-            yield from reader.push(data)
-            offset += 0 if self._start is None else reader.skip_unread()
-        yield from reader.flush()
-
-    def _read_at(self, offset: int, size: int) -> bytes:
-        if self._start is not None:
-            if self._reads_in_place:
-                return os.pread(self._file.fileno(), size, self._start + offset)
-            self._file.seek(self._start + offset)
-        return getattr(self._file, "read1", self._file.read)(size)
-
     def _indexed(self) -> SeekIndex:
         if self._index is None:
             self._check_open()
@@ -193,95 +206,36 @@ class MlwFile:
                 raise InputError("a VAE's latents can only be read in order; open its frames to seek")
             if self._start is None:
                 raise InputError("a pipe has no length and cannot seek; give a file, or only read it")
-            self._index = SeekIndex(map(self._noting_start, self._events(0, BLOCK_BYTES)))
+            self._index = SeekIndex(_FileBytes(self._file, self._start).events())
         return self._index
-
-    def _noting_start(self, event: Event) -> Event:
-        if self._first_packet is None and isinstance(event, Damage) and event.lost:
-            self._first_packet = event.lost.start
-        elif self._first_packet is None and isinstance(event, Interval) and not event.pre_roll:
-            self._first_packet = event.packets[0].index
-        return event
-
-    def _span(self) -> Span:
-        return self._trim.span(self._info, self._first_packet or 0)
-
-    def _rows(self) -> range:
-        """The file's rows, on its stream's timeline."""
-        return self._span().samples if self._output == "audio" else self._span().frames
-
-    def _packet_at(self, row: int) -> int:
-        if not self._has_row_times:
-            return self._span().packets.start + row
-        info, at = self._info, self._rows().start + row
-        return (
-            (at + info.frame_samples) // info.packet_samples
-            if self._output == "audio"
-            else at // info.packet_frames
-        )
 
     def _decode_from(self, row: int) -> Iterator[Rows]:
         if self._start is None:
             raise InputError("an earlier read of this pipe was broken off, and a pipe cannot be read again")
-        offset = self._indexed().offset_for(self._packet_at(row), HISTORY_FRAMES / self._info.packet_frames)
-        return self._decode(self._events(offset), offset, row)
-
-    def _decode(self, events: Iterator[Event], offset: int, row: int) -> Iterator[Rows]:
-        """Yield the output from `row` on, given the events from the byte `offset`."""
-        output, at, wanted = self._output, 0, None
-        timeline = Timeline(
-            self._model, self._info, output, max_peak=self._max_peak, with_frames=output != "audio"
+        index, info, sample = self._indexed(), self._info, row * self._row_samples
+        packet = self._header.trim.span(info, index.first_index, sample).packets.start
+        start = index.start_for(packet, history_packets(info))
+        resume = (self._header, index.first_index, *start) if start else None
+        source = _FileBytes(self._file, self._start)
+        return self._rows_of(
+            self._open_decoding(source, start_s=sample / info.sample_rate, resume=resume), row
         )
-        for count, decoded in enumerate(self._decoded(timeline, events, offset, row), 1):
-            rows = getattr(decoded, output)
-            self._made_up_bytes += rows.nbytes * decoded.concealed
-            if not self._has_row_times:
-                yield rows
-                if count >= len(self._span().packets):
-                    return
-                continue
-            if wanted is None:
-                wanted = self._rows()[row:]
-                at = (
-                    decoded.start_sample
-                    if output == "audio"
-                    else self._packet_at(row) * self._info.packet_frames
-                )
-            yield rows[max(0, wanted.start - at) : max(0, wanted.stop - at)]
-            if (at := at + len(rows)) >= wanted.stop:
-                return
 
-    def _decoded(
-        self, timeline: Timeline, events: Iterator[Event], offset: int, row: int
-    ) -> Iterator[Decoded]:
-        has_interval = not offset  # a reader that starts midway takes all before for lost
-        ahead = read_ahead_on(self._threads)
-        if self._start is not None:  # a pipe would wait
-            events = ahead.feeding(events, self._info, lambda: self._packet_at(self._asked_row))
-        for event in events:
-            has_interval |= isinstance(event, Interval)
-            if isinstance(event, Header) or not has_interval:
-                continue
-            self._noting_start(event)
-            wanted = self._packet_at(row)
-            if isinstance(event, Damage):
-                if event.lost.stop > wanted or not event.lost:
-                    self._report(offset + event.offset, event.reason)
-                if event.lost.stop > wanted:
-                    timeline.skip_to(wanted)
-                    yield from timeline.conceal_until(event.lost.stop, event.tail_samples)
-                continue
-            for packet in event.packets:
-                if event.pre_roll or packet.index < wanted:
-                    timeline.pre_roll(packet, ahead.take(timeline, packet))
-                    continue
-                timeline.skip_to(wanted)
-                for decoded in timeline.push(packet, ahead.take(timeline, packet)):
-                    if decoded.error:
-                        self._report(offset + event.offset, decoded.error)
-                    if timeline.limited_samples:
-                        self._report(-1, f"samples were cut back to {self._max_peak:g}; raise max_peak")
-                    yield decoded
+    def _rows_of(self, decoding: DecodedFile, first_row: int) -> Iterator[Rows]:
+        decoder, packets = decoding.decoder, iter(decoding)
+        while True:
+            decoder.asked_samples = max(0, self._asked_row - first_row) * self._row_samples
+            decoded = next(packets, None)
+            while decoder.damage:
+                damage = decoder.damage.pop(0)
+                self._report(damage.offset, damage.reason)
+            if decoder.limited_samples:
+                self._report(-1, f"samples were cut back to {self._max_peak:g}; raise max_peak")
+            if decoded is None:
+                return
+            rows = getattr(decoded, self._output)
+            self._made_up_bytes += rows.nbytes * decoded.concealed
+            yield rows
 
     def _report(self, offset: int, reason: str) -> None:
         if offset not in self._reported:

@@ -23,6 +23,7 @@ _USUAL_LEVEL_STRIDE = 8  # one window in this many counts towards a band's usual
 _LOWEST_DB, _HIGHEST_DB = -160, 20
 _CLEARED_SHARE = _SPUR_SHARE = 0.01
 _LEVEL_SHARE = 0.2  # without this much of its energy, a recording is 1 dB quieter
+_SHORT_SHARE = 0.05  # of a clip that is too short to have a hiss, since its edges count
 _STANDS_OUT = 20.0  # 13 dB, which hiss does not reach by chance in a band of this width
 _VERY_FAINT, _FAINT, _LOUD = (10 ** (db / 10) for db in (-90, -70, -45))  # mean squares, of full scale
 
@@ -85,7 +86,7 @@ class UltrasoundMeter:
         self._hop = _WINDOW_SAMPLES // 2 if self._is_high_rate else _WINDOW_SAMPLES
         self._held = np.zeros((_WINDOW_SAMPLES // 2, channels), np.float32)  # centres the first window on 0
         self._waiting: list[tuple[Floats, np.ndarray]] = []  # windows, and which give the usual level
-        self._windows, self._total = 0, 0.0
+        self._samples, self._windows, self._total = 0, 0, 0.0
         self._spectrum = np.zeros((channels, _WINDOW_SAMPLES // 2 + 1))
         # These have a column for each band, and a last one for all of them together.
         self._events = np.zeros((channels, self._bands + 1))
@@ -94,6 +95,7 @@ class UltrasoundMeter:
     def push(self, audio: Floats) -> None:
         if not self._bands:
             return
+        self._samples += len(audio)
         step = _WINDOWS_AT_ONCE * _WINDOW_SAMPLES
         for start in range(0, len(audio), step):
             self._take(np.concatenate([self._held, audio[start : start + step]], dtype=np.float32))
@@ -109,6 +111,8 @@ class UltrasoundMeter:
         self._transform()
         high = float(self._spectrum[:, self._first_bin :].sum())
         share = high / self._total if self._total else 0.0
+        if self._samples <= _WINDOW_SAMPLES:
+            return share if share > _SHORT_SHARE else 0.0
         return share if share and (self._has_event() or self._has_steady_sound(share)) else 0.0
 
     def _take(self, audio: Floats) -> None:

@@ -25,7 +25,7 @@ NameOrFolder = str | os.PathLike[str]
 AnyModel = CodecModel | NameOrFolder | None
 
 # How each loaded model can be loaded again, which is all that its pickle holds.
-_origins: WeakKeyDictionary[CodecModel, tuple[str, str, str | None]] = WeakKeyDictionary()
+_origins: WeakKeyDictionary[CodecModel, tuple[str, str | None, str | None]] = WeakKeyDictionary()
 
 
 def __getattr__(name: str) -> Any:
@@ -44,7 +44,7 @@ class ModelChoice:
     """
 
     model: AnyModel = None
-    device: str = "CPU"
+    device: str | None = None
     precision: str | None = None
     strict: bool = True  # a stream of another model is refused, though that model is bundled
     others: tuple[AnyModel, ...] = ()  # that also decode their own streams
@@ -116,7 +116,9 @@ class ModelChoice:
         others = tuple(map(_from_anywhere, self.others))
         return replace(self, model=_from_anywhere(model), strict=self.strict and self.is_named, others=others)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[AnyModel, str, str | None, bool, tuple[AnyModel, ...]]]:
+    def __reduce__(
+        self,
+    ) -> tuple[type[Self], tuple[AnyModel, str | None, str | None, bool, tuple[AnyModel, ...]]]:
         return type(self), (self.model, self.device, self.precision, self.strict, self.others)
 
 
@@ -143,10 +145,10 @@ def find_pack(name_or_folder: NameOrFolder | None) -> Path:
 
 
 def load_model(
-    name_or_folder: NameOrFolder | None = None, *, device: str = "CPU", precision: str | None = None
+    name_or_folder: NameOrFolder | None = None, *, device: str | None = None, precision: str | None = None
 ) -> CodecModel:
     """Load a bundled model or a pack. Loading the same one again returns the same object."""
-    if not isinstance(device, str) or not isinstance(precision, str | None):
+    if not isinstance(device, str | None) or not isinstance(precision, str | None):
         raise InputError(f"device is {device!r} and precision {precision!r}; give names, such as CPU and f32")
     if name_or_folder is None and (name_or_folder := os.environ.get(MODEL_VARIABLE) or None):
         try:
@@ -154,7 +156,7 @@ def load_model(
         except ModelError as error:
             raise ModelError(f"{MODEL_VARIABLE} is set, but {error}") from None
     folder = find_pack(name_or_folder)
-    return _load(folder.resolve(), read_manifest(folder).digest, device.upper(), precision)
+    return _load(folder.resolve(), read_manifest(folder).digest, device and device.upper(), precision)
 
 
 def pack_folder(model: CodecModel) -> Path | None:
@@ -163,13 +165,17 @@ def pack_folder(model: CodecModel) -> Path | None:
 
 
 def model_for(
-    info: StreamInfo, name_or_folder: AnyModel = None, *, device: str = "CPU", precision: str | None = None
+    info: StreamInfo,
+    name_or_folder: AnyModel = None,
+    *,
+    device: str | None = None,
+    precision: str | None = None,
 ) -> CodecModel:
     return ModelChoice(name_or_folder, device, precision).for_stream(info)
 
 
 @lru_cache(maxsize=8)
-def _load(folder: Path, _digest: str, device: str, precision: str | None) -> CodecModel:
+def _load(folder: Path, _digest: str, device: str | None, precision: str | None) -> CodecModel:
     pack = read_pack(folder)
     model: CodecModel
     if pack.kind == "mdct":
@@ -179,7 +185,7 @@ def _load(folder: Path, _digest: str, device: str, precision: str | None) -> Cod
     elif pack.kind == "vae":
         from .vae import load
 
-        model = load(pack, device, precision)
+        model = load(pack, device or "CPU", precision)
     else:
         raise ModelError(
             f"{folder} holds a model of kind {pack.kind!r}, which this Melwire cannot run; upgrade Melwire"
@@ -194,5 +200,5 @@ def _pickled(model: CodecModel) -> tuple[Any, ...]:
     return _unpickled, _origins[model]
 
 
-def _unpickled(name_or_folder: str, device: str, precision: str | None) -> CodecModel:
+def _unpickled(name_or_folder: str, device: str | None, precision: str | None) -> CodecModel:
     return load_model(name_or_folder, device=device, precision=precision)

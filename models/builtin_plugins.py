@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..codec.errors import InputError, ModelError
+from ..codec.mdct import _kernel
+from ..codec.mdct.streams import records_to_frames
+from ..codec.packets import MIN_RATE_HZ, StreamInfo
 from ..codec.types import Floats
 from . import load_model
 from .graphs import open_graph
@@ -44,16 +47,20 @@ class _FrameStream:
 
     def __init__(self, model: MdctModel) -> None:
         self._model, self._channels = model, 0
-        self._frames: Any = None
+        self._decoder: _kernel.Decoder | None = None
 
     def push(self, rows: NDArray[Any], /) -> Floats:
         if rows.ndim != 3 or self._channels not in (0, rows.shape[1]):
             raise InputError(f"latents must be [T, {self._channels or 'C'}, F], not {list(rows.shape)}")
-        if self._frames is None:
-            self._channels = rows.shape[1]
-            self._frames = self._model.frame_stream(self._channels)
-        frames: Floats = self._frames.push(rows)
-        return frames
+        if rows.shape[2] != _kernel.RECORD:
+            raise InputError(
+                f"latents of shape {rows.shape} do not fit; give (frames, channels, {_kernel.RECORD})"
+            )
+        if self._decoder is None:
+            model, self._channels = self._model, rows.shape[1]
+            info = StreamInfo(MIN_RATE_HZ, self._channels, 1, model.model_id)  # the records state their bins
+            self._decoder = _kernel.Decoder(model.library, info, model.networks(prefers_built_in=True))
+        return records_to_frames(self._decoder, rows)
 
     def flush(self) -> Floats:
         return np.zeros((0, self._channels, len(self._model.band_centres_hz)), np.float32)

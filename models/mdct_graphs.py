@@ -1,10 +1,11 @@
 """The codec's float networks in OpenVINO: how they are stored, and how a stream runs them.
 
 A stored graph takes each convolution's history as `past_N` and returns it as `next_N`. At load, shapes are
-fixed. The graph keeps no state, so any number of streams can take turns in it, or run side by side.
+fixed. The graph keeps no state, so any number of streams can take turns in it.
 """
 
 import re
+import threading
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ import numpy as np
 
 from ..codec.errors import ModelError
 from ..codec.mdct import geometry as g
-from ..codec.mdct.concealment import FADE, HISTORY_FRAMES
 from ..codec.mdct.sizes import Sizes
 from ..codec.types import Floats
+from .packs import Pack
 from .runtime import compile_graph, ov, read_graph, reason
 
 Weights = dict[str, Floats]  # "entry", "mix.N", "out.N" and "head", each with ".weight" and ".bias"
@@ -103,18 +104,6 @@ def compile_network(
     return compile_graph(graph, device, precision)
 
 
-def compile_concealer(xml: Path) -> Any:
-    """It is tiny and runs once a gap, so it stays on the CPU."""
-    graph = read_graph(xml)
-    shapes = [port.partial_shape for port in (*graph.inputs, *graph.outputs)]
-    if shapes != [
-        ov.PartialShape([1, HISTORY_FRAMES, g.LATENTS + 1]),
-        ov.PartialShape([1, len(FADE), g.STEP]),
-    ]:
-        raise ModelError(f"{xml} is not a graph of this codec: its shapes are {shapes}; make the pack again")
-    return compile_graph(graph)
-
-
 def _zeros(*shape: int) -> Floats:
     """OpenVINO's own memory starts at a cache line."""
     values: Floats = ov.Tensor(ov.Type.f32, shape).data
@@ -123,7 +112,7 @@ def _zeros(*shape: int) -> Floats:
 
 
 class BoundNetwork:
-    """A request on a shared compiled graph: the FloatNetwork of the codec."""
+    """A request on a shared compiled graph, with tensors of (frame, channel, value) that never move."""
 
     def __init__(self, compiled: Any) -> None:
         self._request = compiled.create_infer_request()
@@ -138,3 +127,27 @@ class BoundNetwork:
 
     def run(self) -> None:
         self._request.infer(share_outputs=True)
+
+
+class OpenVinoNetworks:
+    """An engine for libmelwire. Each shape is compiled once, and each thread has its own requests."""
+
+    def __init__(self, pack: Pack, sizes: Sizes, device: str, precision: str | None) -> None:
+        self._pack, self._sizes, self._where = pack, sizes, (device, precision)
+        self._compiled: dict[str, Any] = {}
+        self._compiling, self._bound = threading.Lock(), threading.local()
+
+    def __call__(
+        self, name: str, frames: int, channels: int, unused_from: int, unused_to: int
+    ) -> BoundNetwork:
+        omitted = range(unused_from, unused_to)
+        if not hasattr(self._bound, key := f"{name} {frames} {channels} {omitted}"):
+            with self._compiling:
+                if key not in self._compiled:
+                    xml = self._pack.path(f"{name}.xml")
+                    self._compiled[key] = compile_network(
+                        xml, self._sizes, frames, channels, omitted, *self._where
+                    )
+            setattr(self._bound, key, BoundNetwork(self._compiled[key]))
+        network: BoundNetwork = getattr(self._bound, key)
+        return network

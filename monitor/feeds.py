@@ -13,7 +13,7 @@ from ..config.wording import as_flags
 from ..stream.blocks import Block
 from ..stream.io.conform import Conformer
 from ..stream.io.jitter import MAX_AHEAD_S, MAX_PAUSE_S
-from ..stream.live_decoder import GetModel, LiveDecoder, decode_together
+from ..stream.live_decoder import GetModel, LiveDecoder
 from ..stream.queues import Queue
 from ..stream.tasks import Worker, race
 from ..stream.transport.base import RefusedError
@@ -163,13 +163,10 @@ def _duration_s(step: Step) -> float:
 def _draw_all(
     jobs: dict[str, tuple[LiveDecoder, LiveSpectrogram]], steps: dict[str, list[Step]]
 ) -> dict[str, list[bytes]]:
-    decoded = iter(
-        decode_together([(decoder, step) for node, (decoder, _) in jobs.items() for step in steps[node]])
-    )
     drawn = draw_together(
         {
-            picture: [block for _ in steps[node] for block in next(decoded)]
-            for node, (_, picture) in jobs.items()
+            picture: [block for step in steps[node] for block in decoder.decode(step)]
+            for node, (decoder, picture) in jobs.items()
         }
     )
     return {node: drawn[picture] for node, (_, picture) in jobs.items() if picture in drawn}

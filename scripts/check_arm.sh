@@ -31,7 +31,5 @@ arm_install setuptools
 arm_install "$work"/source/dist/melwire-*aarch64.whl pytest pytest-timeout
 
 arm_python -m melwire doctor
-# Emulated floats are too slow for the longer tests of batches.
-arm_python -m pytest --quiet -p no:cacheprovider --timeout 0 "${codec_tests[@]}" \
-    -k "not test_together or a_batch_is_one_call or (without_each_other and damaged)"
+arm_python -m pytest --quiet -p no:cacheprovider --timeout 0 "${codec_tests[@]}"
 swap_files aarch64 arm_python

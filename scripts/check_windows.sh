@@ -20,7 +20,7 @@ windows_python() {
 copy_source
 python -m pip install --quiet --upgrade --target "$work/site" --no-deps "$work/source"
 x86_64-w64-mingw32-gcc -shared -O3 -DMS_WIN64 -DPy_LIMITED_API=0x030B0000 -I"$work/python/include" \
-    codec/mdct/native/*.c "$work/python/python3.dll" -o "$work/site/melwire/codec/mdct/_kernel.pyd"
+    -Ilibmelwire/{include,src} {libmelwire/src,codec/mdct/binding}/*.c "$work/python/python3.dll" -o "$work/site/melwire/codec/mdct/_kernel.pyd"
 # pip reads markers as this machine's, so Windows' own Python chooses the requirements.
 python -m pip install --quiet --upgrade --target "$work/site" pytest pytest-timeout colorama wyoming
 windows_python -c '

@@ -61,17 +61,15 @@ def integers(data: bytes) -> dict[str, str]:
     header, *events = reader.push(data) + reader.flush()
     info = header.info
     bins = min(info.frame_samples, g.MAX_BINS)
-    coder = _kernel.new_coder(model_for(info).tables, info.channels, bins, info.packet_frames)
+    coder = _kernel.Coder(model_for(info).library, info.channels, bins, info.packet_frames)
     for packet in (packet for event in events if isinstance(event, Interval) for packet in event.packets):
         if packet.sync:
-            _kernel.reset(coder)
-        records = np.zeros((info.frames_in(packet.tail_samples), info.channels, g.RECORD), "<i2")
-        _kernel.decode(coder, len(records), packet.payload, records, True)
-        sounding = records[:, :, g.LEVEL].ravel() > 0
-        latents.update(records.tobytes())
-        for part in _kernel.bin_symbols(coder):
+            coder.reset()
+        _, _, records, *parts, _ = coder.parse(packet.payload, info.frames_in(packet.tail_samples))
+        sounding = np.frombuffer(records, "<i2")[g.LEVEL :: g.RECORD] > 0
+        latents.update(records)
+        for part in parts:
             symbols.update(np.frombuffer(part, "<i4").reshape(-1, bins)[sounding].tobytes())
-        _kernel.commit(coder)
     return {"latents": latents.hexdigest(), "symbols": symbols.hexdigest()}
 
 

@@ -7,8 +7,8 @@ copy_source() {
     git ls-files --cached --others --exclude-standard -z | xargs -0 cp --parents -t "$work/source"
 }
 
-# The vector code against plain C and a second parser, the stored files, and batches against single streams.
-codec_tests=(tests/codec/test_{integer_layer,reference_parser,golden,together}.py)
+# The vector code against plain C and a second parser, and the stored files.
+codec_tests=(tests/codec/test_{integer_layer,reference_parser,golden}.py)
 
 swap_files() {
     local platform=$1 its_python=$2 model

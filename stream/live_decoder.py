@@ -1,14 +1,13 @@
 """From nodes' packets to blocks that leave no hole in the timeline."""
 
-import itertools
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..codec.errors import MelwireError
-from ..codec.packets import CodecModel, Decoded, Output, Packet, StreamInfo, check_model
-from ..codec.timeline import Timeline, push_together
+from ..codec.packets import CodecModel, Decoded, Output, StreamInfo, check_model
+from ..codec.timeline import Timeline
 from ..models import AnyModel, ModelChoice
 from .blocks import Block
 from .wire.tracking import Step, Tracker
@@ -35,44 +34,43 @@ class LiveDecoder:
         self._is_after_unread = False  # what is concealed up to the next sync point is the consumer's doing
 
     def decode(self, step: Step) -> list[Block]:
-        return decode_together([(self, step)])[0]
-
-    def _timeline_for(self, step: Step, packet: Packet) -> Timeline | None:
-        if packet is step.packets[0] and (step.restart or step.stream != self._stream):
+        counters, blocks = self._tracker.counters, list[Block]()
+        if step.packets and (step.restart or step.stream != self._stream):
             self._start(step)
-        self._is_after_unread |= step.after_unread and packet is step.packets[0]
-        if self._timeline is None:
-            self._tracker.counters.wrong_model += 1
-            self._tracker.counters.wrong_model_s += step.info.packet_s
-        return self._timeline
+        self._is_after_unread |= step.after_unread
+        for packet in step.packets:
+            if self._timeline is None:
+                counters.wrong_model += 1
+                counters.wrong_model_s += step.info.packet_s
+                continue
+            parts = list(self._timeline.push(packet))
+            blocks += (self._block(step, part) for part in parts)
+            self._is_concealing = bool(parts) and parts[-1].concealed
+            self._is_after_unread &= self._is_concealing
+            if self._is_after_unread and not parts[-1].error:
+                counters.unread_s += step.info.packet_s
+            elif self._is_concealing:
+                counters.lost_s += step.info.packet_s
+                counters.malformed += bool(parts[-1].error)
+        if self._is_concealing:
+            self._tracker.need_sync()
+        return blocks
 
-    def _add_blocks(self, step: Step, parts: Iterable[Decoded], blocks: list[Block]) -> None:
-        """`parts` are all that one packet gave."""
-        rate, part = step.info.sample_rate, None
-        for part in parts:
-            start = part.start_sample
-            blocks.append(
-                Block(
-                    part.audio,
-                    rate,
-                    start,
-                    step.origin_s + start / rate,
-                    self._node,
-                    part.frames,
-                    self._centres_hz,
-                    part.latents,
-                    part.concealed,
-                    stream=step.stream,
-                    frame_samples=step.info.frame_samples,
-                )
-            )
-        self._is_concealing = part is not None and part.concealed
-        self._is_after_unread &= self._is_concealing
-        if part and self._is_after_unread and not part.error:
-            self._tracker.counters.unread_s += step.info.packet_s
-        elif part and part.concealed:
-            self._tracker.counters.lost_s += step.info.packet_s
-            self._tracker.counters.malformed += bool(part.error)
+    def _block(self, step: Step, part: Decoded) -> Block:
+        rate, start = step.info.sample_rate, part.start_sample
+        return Block(
+            part.audio,
+            rate,
+            start,
+            step.origin_s + start / rate,
+            self._node,
+            part.frames,
+            self._centres_hz,
+            part.latents,
+            part.concealed,
+            stream=step.stream,
+            frame_samples=step.info.frame_samples,
+        )
 
     def _start(self, step: Step) -> None:
         self._stream, self._timeline, self._is_concealing = step.stream, None, False
@@ -87,23 +85,5 @@ class LiveDecoder:
             self._complaint = str(error)
 
 
-def decode_together(jobs: Sequence[tuple[LiveDecoder, Step]]) -> list[list[Block]]:
-    """Return each step's blocks. One packet of every node goes through the networks at once."""
-    results: list[list[Block]] = [[] for _ in jobs]
-    lines: dict[LiveDecoder, list[tuple[LiveDecoder, Step, Packet, list[Block]]]] = {}
-    for (decoder, step), blocks in zip(jobs, results, strict=True):
-        line = lines.setdefault(decoder, [])
-        for packet in step.packets:
-            line.append((decoder, step, packet, blocks))
-    for turn in itertools.zip_longest(*lines.values()):
-        pushes, takers = [], []
-        for decoder, step, packet, blocks in filter(None, turn):
-            if timeline := decoder._timeline_for(step, packet):
-                pushes.append((timeline, packet))
-                takers.append((decoder, step, blocks))
-        for (decoder, step, blocks), parts in zip(takers, push_together(pushes), strict=True):
-            decoder._add_blocks(step, parts, blocks)
-    for decoder in lines:
-        if decoder._is_concealing:
-            decoder._tracker.need_sync()
-    return results
+def decode_steps(jobs: Sequence[tuple[LiveDecoder, Step]]) -> list[list[Block]]:
+    return [decoder.decode(step) for decoder, step in jobs]

@@ -12,7 +12,7 @@ from ..codec.errors import BitstreamError, InputError
 from ..codec.packets import Output
 from ..models import AnyModel
 from .blocks import Block
-from .live_decoder import GetModel, LiveDecoder, decode_together, model_getter
+from .live_decoder import GetModel, LiveDecoder, decode_steps, model_getter
 from .queues import Queue
 from .tasks import Worker, cancel
 from .transport.base import Connection, Message
@@ -82,7 +82,7 @@ class Receiver:
             with contextlib.closing(Worker("decoder", runs_model=True)) as worker:
                 while not self._is_over() and (messages := await self.inbox.take(_MESSAGES_AT_ONCE)):
                     jobs = self._track(messages)
-                    decoded = await worker.compute(decode_together, jobs, is_routine=_is_routine(jobs))
+                    decoded = await worker.compute(decode_steps, jobs, is_routine=_is_routine(jobs))
                     changed, self._changed = self._changed, set()
                     self._react_to_loss(changed)
                     for block in self._with_endings(jobs, decoded):

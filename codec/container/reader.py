@@ -76,6 +76,11 @@ class FileReader:
         self._buffer += data
         return self._read(final=False)
 
+    def resume(self, info: StreamInfo, offset: int, index: int) -> None:
+        """In place of the header: the first push starts at `offset`, with the interval of packet `index`."""
+        self._info, self._past_header, self._offset = info, True, offset
+        self._next_index = self._verified_index = index
+
     def skip_unread(self) -> int:
         """Return how many bytes need not be read. The next push must then start after them."""
         if self._waiting_header or self._offset >= self._attachments.stop:

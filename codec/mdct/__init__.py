@@ -1,1 +1,1 @@
-"""The signal path of the MDCT models, as docs/format.md specifies it."""
+"""The MDCT codec: a binding to libmelwire, and the geometry that training takes from it."""

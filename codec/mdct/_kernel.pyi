@@ -1,141 +1,106 @@
-from typing import Any, NewType, TypeAlias
+"""The binding to libmelwire, whose header describes what each call does. Arrays must be contiguous."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-_Array: TypeAlias = NDArray[Any]
-Tables = NewType("Tables", object)
-Coder = NewType("Coder", object)
-Parser = NewType("Parser", object)
-Rate = NewType("Rate", object)
-Transform = NewType("Transform", object)
+from ..packets import StreamInfo
 
-# `sizes` holds the fields of a Sizes.
-def new_tables(
-    sizes: tuple[int, ...], weights: _Array, steps: _Array, biases: _Array, frequencies: _Array, /
-) -> Tables: ...
-def new_coder(tables: Tables, channels: int, bins: int, max_frames: int, /) -> Coder: ...
-def new_parser(tables: Tables, channels: int, bins: int, /) -> Parser: ...
-def new_transform(tables: Tables, hop: int, channels: int, /) -> Transform: ...
-def reset(coder: Coder, /) -> None: ...
-def commit(coder: Coder, /) -> None: ...
+# From a network's name, frames, channels and a range of unused outputs, to an object with the float arrays
+# `inputs`, `past`, `outputs` and `next_past`, and a method `run`. None is the built-in engine.
+Networks: TypeAlias = Callable[[str, int, int, int, int], Any] | None
+_Array: TypeAlias = NDArray[Any] | None
+_Payloads: TypeAlias = list[tuple[int, bytes, bool, int | None]]  # the fields of each Packet
+# The sample rate, channels, packet_ms, kbps, redundancy, max_bytes, dtx and cbr.
+_Settings: TypeAlias = tuple[int, int, int, float, int, int, bool, bool]
+_Limits: TypeAlias = tuple[float, float, int]  # the least and most kbps, and the least max_bytes
 
-# Rate control; see rate.h.
-def new_rate(
-    bytes_per_s: float,
-    quality: float,
-    frame_s: float,
-    channels: int,
-    packet_frames: int,
-    header_bytes: int,
-    /,
-) -> Rate: ...
-def restart_rate(rate: Rate, bytes_per_s: float, /) -> None: ...
-def plan_gain(
-    rate: Rate,
-    frames: int,
-    records: _Array,
-    added_s: float,
-    overhead_bytes: int,
-    overhead_per_s: float,
-    max_bytes: int,
-    /,
-) -> int: ...
-def revise_gain(rate: Rate, size: int, /) -> int | None: ...
-def spend(rate: Rate, size: int, /) -> None: ...
-def write_encoder_inputs(
-    coder: Coder, frames: int, records: _Array, features: _Array, out: _Array, /
-) -> None: ...
+FRAMES_PER_S: int
+BIN_HZ: int
+MAX_BINS: int
+SUBFRAMES: int
+SUBFRAME_BIN_HZ: int
+FINE: int
+STEP: int
+MIX: int
+TEMPORAL: int
+LATENTS: int
+RECORD: int
+CONTEXTS: int
+DEQUANTISER_CONTROLS: int
+LEVEL_ZERO: int
+MAX_LEVEL: int
+FLOOR_LOG2: int
+SIDE_SILENT_LEVELS: int
+QUALITY_PER_LEVEL: int
+QUALITY_KNOT: int
+MAX_QUALITY: int
+BANDWIDTH_CLASS_BINS: int
+MAX_PITCH: int
+MAX_GLIDE: int
+HARMONIC_BINS: int
+HARMONIC_BANDS: int
+TONE_BINS: int
+HEARD_FRAMES: int
+SYMBOLS: int
+LEVEL: int
+GAIN: int
+ANGLE: int
+BINS: int
+IMPACTS: int
+PEAK: int
+CEILING: int
+PITCH: int
+CLIPPED: int
+DAMAGED: int
 
-# Returns the payload's size, or -1 if `out` is too small. Without proposals, the records' latents are kept.
-def encode(
-    coder: Coder,
-    frames: int,
-    records: _Array,
-    proposals: _Array | None,
-    bins: _Array | None,
-    out: _Array | memoryview,
-    /,
-) -> int: ...
+class Model:
+    def __init__(self, flat: bytes, integer_layer_version: int = -1, /) -> None: ...
+    def predict_shares(self, history: _Array, /) -> bytes: ...
 
-# Returns whether detail was decoded, the base layer's bytes, and how many bytes from the payload's end the
-# reading stopped; or None if the payload is impossible. With a parser, the history is that one's, and needs
-# no commit.
-def decode(
-    coder: Coder,
-    frames: int,
-    payload: bytes,
-    records: _Array,
-    detail: bool,
-    parser: Parser = ...,
-    sync: bool = ...,
-    /,
-) -> tuple[bool, float, int] | None: ...
-def run_base(coder: Coder, frames: int, records: _Array, /) -> None: ...
-def write_decoder_inputs(coder: Coder, out: _Array, stream: int = 0, streams: int = 1, /) -> None: ...
+class Encoder:
+    def __init__(self, model: Model, info: StreamInfo, networks: Networks, /) -> None: ...
+    def push(self, audio: _Array, /) -> _Payloads: ...
+    def skip(self, samples: int, /) -> _Payloads: ...
+    def flush(self) -> _Payloads: ...
+    def set_bitrate(self, kbps: float, /) -> None: ...
+    def hold_quality(self, quality: float, /) -> None: ...
+    def set_detail(self, detail: bool, /) -> None: ...
+    def request_sync(self) -> None: ...
+    def replaced_samples(self) -> int: ...
 
-# From the float decoder's outputs, which lack the omitted columns, to spectra and to frames in dB.
-def restore(
-    coder: Coder,
-    records: _Array,
-    outputs: _Array,
-    stream: int,
-    streams: int,
-    omitted_from: int,
-    omitted_to: int,
-    audio: bool,
-    detail: bool,
-    frame: int,
-    spectra: _Array,
-    frames: _Array | None,
-    /,
-) -> None: ...
+class Decoder:
+    def __init__(self, model: Model, info: StreamInfo, networks: Networks, /) -> None: ...
+    def decode(
+        self, payload: bytes | None, index: int, sync: bool, tail: int | None, /, *outputs: _Array
+    ) -> tuple[int, int, bool, float, bool, float]:
+        """Fill audio, frames and latents. Return samples, frames, concealed, base, suspect, peak."""
+    def strip(self, payload: bytes, index: int, sync: bool, tail: int | None, /) -> bytes: ...
+    def decode_latents(self, latents: _Array, frames: _Array, /) -> None: ...
 
-# `recent` keeps what concealment needs: the last two frames' bins, then the last eight's latents and level.
-def synthesise(
-    t: Transform,
-    frames: int,
-    records: _Array,
-    spectra: _Array,
-    audio: _Array,
-    recent: _Array = ...,
-    restart: bool = ...,
-    /,
-) -> None: ...
+class PacketEncoder:
+    def __init__(self, model: Model, settings: _Settings, networks: Networks, /) -> None: ...
+    def config(self) -> bytes: ...
+    def push(self, audio_or_end: _Array, /) -> list[bytes]: ...
+    def set(self, kbps: float, redundancy: int, max_bytes: int, /) -> None: ...
+    def limits(self, redundancy: int, /) -> _Limits: ...
+    def losses(self) -> tuple[int, int]: ...
 
-# The largest magnitude among contiguous float32, or NaN if there is one.
-def peak(values: _Array, /) -> float: ...
+class PacketDecoder:
+    def __init__(self, model: Model, config: bytes, max_peak: float, networks: Networks, /) -> None: ...
+    def decode(self, packet: bytes, audio: _Array, /) -> int: ...
+    def conceal(self, later: bytes | None, audio: _Array, /) -> int: ...
 
-# From (count, size, channels) under `window`, to float64 (count, channels, 2): the energy, and that of the
-# fourth difference. `size` is a multiple of 32.
-def measure_windows(
-    count: int, size: int, channels: int, audio: _Array, window: _Array, out: _Array, /
-) -> None: ...
+class Coder:
+    def __init__(self, model: Model, channels: int, bins: int, frames: int, /) -> None: ...
+    def encode(self, records: bytes, /) -> bytes: ...
+    def parse(self, payload: bytes, frames: int, /) -> tuple[bool, float, bytes, bytes, bytes, bytes]:
+        """Return failed and the base's bytes; then records, bins, scales and the float decoder's inputs."""
+    def reset(self) -> None: ...
 
-# The last packet's quantised bins and their Q12 scales, as int32.
-def bin_symbols(coder: Coder, /) -> tuple[bytes, bytes]: ...
-
-# `blocks` keeps each packet's last block for the next. Returns how many samples were not finite.
-def analyse(
-    t: Transform,
-    frames: int,
-    audio: _Array,
-    blocks: _Array,
-    records: _Array,
-    bins: _Array,
-    features: _Array,
-    /,
-) -> int: ...
-def code_values(
-    writing: bool,
-    count: int,
-    table_count: int,
-    data: bytes | _Array,
-    values: _Array,
-    indices: _Array,
-    tables: _Array,
-    /,
-) -> int: ...
-
-# Of the integer layer, for tests: 0 is the fastest, 1 SSE2 or NEON, 2 plain C, 3 AVX2, 4 AVX-VNNI and
-# 5 AVX-512. Returns whether this processor can run it.
-def choose_version(version: int, /) -> bool: ...
+def geometry() -> tuple[tuple[bytes, ...], tuple[bytes, ...]]: ...
+def bitrates(info: StreamInfo, /) -> tuple[float, float, float]: ...
+def packet_limits(settings: _Settings, /) -> _Limits: ...
+def code_values(writing: bool, count: int, tables: int, /, *buffers: bytes | NDArray[Any]) -> int: ...
+def measure_windows(count: int, size: int, channels: int, /, *audio_window_out: NDArray[Any]) -> None: ...

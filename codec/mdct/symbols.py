@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..errors import BitstreamError, InputError
 from . import _kernel
 
-SYMBOLS = 25  # the last is an escape for larger values
+SYMBOLS = _kernel.SYMBOLS  # the last is an escape for larger values
 TOTAL = 1 << 16
 
 

@@ -18,7 +18,7 @@ from ...audio.source import ByteSource
 from ...codec.errors import BitstreamError, InputError
 from ...codec.types import Floats
 from ...models import ModelChoice
-from ..decode_file import DecodedFile
+from ..decoded_file import DecodedFile
 from ..inspecting import Contents, inspect
 from .chosen_settings import chosen_model_id
 from .jobs import Conversion

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...codec.errors import BitstreamError, ModelError
-from ...codec.mdct.frames import SILENCE_DB
+from ...codec.mdct.geometry import SILENCE_DB
 from ...codec.packets import Decoded, Output, Packet, StreamInfo
 from ...codec.types import Floats
 from ..plugins import DecoderPlugin

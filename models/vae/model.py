@@ -90,7 +90,9 @@ class VaeModel:
         info = settings.stream_info(sample_rate, channels, self.model_id)
         return VaeEncoder(self.spec, self.encoder_graph, self._coder, info, settings)
 
-    def packet_decoder(self, info: StreamInfo, output: Output = "audio") -> VaeDecoder:
+    def packet_decoder(
+        self, info: StreamInfo, output: Output = "audio", with_frames: bool = True
+    ) -> VaeDecoder:
         check_model(info, self)
         overlap_add = OverlapAdd(self._synthesiser, info.sample_rate) if output == "audio" else None
         return VaeDecoder(self.spec, self.decoder_plugin, self._coder, info, output, overlap_add)

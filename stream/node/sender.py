@@ -64,7 +64,7 @@ class Sender:
         self._events, self._pack = EventOutbox(node), PackOffer(node, self._model)
         if settings.has_detectors:
             self._feeder.detectors = NodeDetectors(
-                node, settings, self._events, choice.device, choice.precision
+                node, settings, self._events, choice.device or "CPU", choice.precision
             )
         self._reporter = Reporter(node, settings, self._steering, self._feeder)
         self._announcer = Announcer(node, settings)

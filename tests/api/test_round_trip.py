@@ -5,6 +5,7 @@ import pytest
 import soxr
 
 import melwire
+from melwire.models.plugins import open_plugin
 
 
 def round_trip(audio, rate_hz, **settings):
@@ -170,11 +171,13 @@ def test_frames_give_the_level_of_noise(model):
     assert np.median(frames[:, 0, band]) == pytest.approx(10 * np.log10(0.1**2 * 25 / 8000), abs=3)
 
 
-def test_latents_alone_rebuild_the_frames(signals, model):
+def test_latents_alone_rebuild_the_frames(signals):
     data = melwire.encode(np.stack([signals.voice(0.8), signals.voice(0.8, seed=2)], 1), 16000)
     latents = melwire.decode_latents(data)
     assert (latents.dtype, latents.shape[:2]) == (np.int16, (41, 2))
-    assert np.allclose(model.frame_stream(2).push(latents), melwire.decode_frames(data), atol=0.01)
+    assert np.allclose(
+        open_plugin("mdct-frames").stream().push(latents), melwire.decode_frames(data), atol=0.01
+    )
 
 
 def test_one_model_serves_many_streams_at_once(signals, model):

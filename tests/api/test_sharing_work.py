@@ -68,13 +68,13 @@ def test_a_long_file_decodes_on_any_number_of_threads_as_it_does_packet_by_packe
 
 
 def test_other_threads_help_with_a_long_read_and_with_nothing_else(monkeypatch):
-    data, helpers, read_ahead = melwire.encode(sound(30), RATE), [], Timeline.read_ahead
+    data, helpers, push = melwire.encode(sound(60), RATE), [], Timeline.push
 
-    def noting(timeline, packets):
-        helpers.extend([threading.current_thread() is not threading.main_thread()] * len(packets))
-        return read_ahead(timeline, packets)
+    def noting(timeline, packet):
+        helpers.append(threading.current_thread() is not threading.main_thread())
+        return push(timeline, packet)
 
-    monkeypatch.setattr(Timeline, "read_ahead", noting)
+    monkeypatch.setattr(Timeline, "push", noting)
     melwire.decode(data, threads=1)
     assert not any(helpers)
     with melwire.open(io.BytesIO(data), threads=2) as file:

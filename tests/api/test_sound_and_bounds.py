@@ -167,13 +167,13 @@ def test_no_payload_passes_the_bound(signals, model):
 
 def test_a_model_that_gives_nan_is_silenced_with_a_warning(signals, model):
     class Broken:
-        name, model_id = "broken", model.model_id
+        name, model_id, has_latents_per_frame = "broken", model.model_id, True
 
-        def packet_decoder(self, info, output):
-            decoder = model.packet_decoder(info, output)
+        def packet_decoder(self, *arguments):
+            decoder = model.packet_decoder(*arguments)
             push = decoder.push
             decoder.push = lambda packet, *_: replace(
-                push(packet), audio=np.full((320, 1), np.nan, np.float32)
+                push(packet), audio=np.full((320, 1), np.nan, np.float32), peak=None
             )
             return decoder
 

@@ -83,14 +83,14 @@ def test_a_seek_decodes_only_what_is_near():
     pushed = []
 
     class Watched:
-        def packet_decoder(self, info, output):
-            decoder = load_model().packet_decoder(info, output)
+        def packet_decoder(self, *arguments):
+            decoder = load_model().packet_decoder(*arguments)
             push = decoder.push
             decoder.push = lambda packet: pushed.append(packet.index) or push(packet)
             return decoder
 
     *_, decoder = decode(write(*encode()), Watched(), start_s=4.2, duration_s=0.5)
-    assert (pushed, decoder.finished) == ([2, 3, 4], True)
+    assert (pushed, decoder.finished) == ([3, 4], True)
 
 
 def test_a_seek_reports_only_damage_that_touches_it():

@@ -8,6 +8,10 @@ from melwire.codec.errors import BitstreamError
 from melwire.codec.mdct import _kernel
 from melwire.codec.mdct import geometry as g
 from melwire.codec.packets import EncoderSettings, Packet
+from melwire.models import find_pack
+from melwire.models.runtime import compile_graph, read_graph
+
+from .integers import with_concealer
 
 
 @pytest.fixture
@@ -101,11 +105,12 @@ def test_another_models_stream_is_refused_by_name(model, stream):
         model.packet_decoder(replace(info, model_id=bytes(range(1, 9))))
 
 
-@pytest.mark.parametrize("gain", [None, 1e9, np.nan])
-def test_a_gap_ends_in_silence_whatever_predicts_it(model, stream, signals, monkeypatch, gain):
-    gains = gain and np.full((10, 37), gain, np.float32)
-    monkeypatch.setattr(model, "gap_gains", lambda _: gains)
-    info, packets = stream(signals.tone(1)[:, None])
+@pytest.mark.parametrize("weight", [None, 6e4, np.inf, np.nan])
+def test_a_gap_ends_in_silence_whatever_predicts_it(model, stream, signals, tmp_path, weight):
+    pack = with_concealer(
+        model.name, tmp_path / "pack", lambda values: weight and np.full_like(values, weight)
+    )
+    model, (info, packets) = melwire.load_model(pack), stream(signals.tone(1)[:, None])
     decoder = model.packet_decoder(info)
     decoder.push(packets[0])
     gap = np.concatenate([decoder.conceal().audio for _ in range(3)])
@@ -113,36 +118,28 @@ def test_a_gap_ends_in_silence_whatever_predicts_it(model, stream, signals, monk
     assert not gap[4000:].any()
 
 
-def test_a_gap_is_shaped_by_what_the_predictor_makes_of_the_latents(model, stream, signals, monkeypatch):
-    info, packets = stream(signals.voice(1)[:, None] + signals.tone(1, amplitude=0.01)[:, None])
-    predict, predictions = model.gap_gains, []
-
-    def gap(arrived, share):
-        def scaled(history):
-            predictions.append(predict(history))
-            return share * predictions[-1]
-
-        monkeypatch.setattr(model, "gap_gains", scaled)
-        decoder = model.packet_decoder(info)
-        for packet in packets[:arrived]:
-            decoder.push(packet)
-        return decoder.conceal().audio[320:]
-
-    assert gap(3, 0.5).std() == pytest.approx(0.5 * gap(3, 1).std(), rel=0.01)
-    assert gap(6, 1).any()
-    assert np.abs(predictions[-1] - predictions[0]).max() > 0.05
+def test_the_library_predicts_a_gap_as_the_packs_graph_does(each_model):
+    compiled = compile_graph(read_graph(find_pack(each_model.name) / "gaps.xml"))
+    random, predictions = np.random.default_rng(0), []
+    for _ in range(20):
+        history = random.normal(0, 0.5, (g.HEARD_FRAMES, g.LATENTS + 1)).astype(np.float32)
+        history[:, -1] = random.integers(50, 75, g.HEARD_FRAMES)
+        shares = np.frombuffer(each_model.library.predict_shares(history), np.float32).reshape(-1, g.STEP)
+        np.testing.assert_allclose(2 * g.FADE[:, None] * shares, compiled(history[None])[0][0], atol=0.005)
+        predictions.append(shares)
+    assert np.ptp(predictions, axis=0).max() > 0.05
 
 
 def test_stripping_keeps_choices_that_another_encoder_may_make():
     """Melwire's own never lowers a ceiling between sync points, nor states impacts at so low a quality."""
     model = melwire.load_model("melwire-2")
     info = model.packet_encoder(16_000, 1, EncoderSettings(packet_ms=20)).info
-    coder, out = _kernel.new_coder(model.tables, 1, 320, 1), np.zeros(1000, np.uint8)
+    coder = _kernel.Coder(model.library, 1, 320, 1)
     stripper, after = (model.packet_decoder(info, "latents") for _ in range(2))
     for index, ceiling in enumerate([30, 20]):
         record = np.zeros((1, 1, g.RECORD), np.int16)
         record[..., :4], record[..., g.IMPACTS], record[..., g.CEILING] = (70, -250, 0, 320), 1, ceiling
-        size = _kernel.encode(coder, 1, record, None, np.zeros(320, np.float32), out)
-        _kernel.commit(coder)
-        latents = after.push(stripper.strip(Packet(index, out[:size].tobytes(), sync=index == 0))).latents
+        latents = after.push(
+            stripper.strip(Packet(index, coder.encode(record.tobytes()), sync=index == 0))
+        ).latents
         assert latents[0, 0, [g.IMPACTS, g.CEILING]].tolist() == [1, ceiling]

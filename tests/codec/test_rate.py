@@ -65,3 +65,17 @@ def test_quality_lets_the_rate_follow_the_sound(signals):
     rates = [kbps_of(noise, 16000, quality=quality) for quality in (0, 3, 6, 10)]
     assert rates == sorted(set(rates))
     assert kbps_of(signals.tone(3), 16000, quality=6) < 0.6 * rates[2]
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "kbps"), [(8000, None), (16_000, 3), (44_100, None), (48_000, 6), (96_000, None)]
+)
+@pytest.mark.parametrize("samples", [1, 2, 16, 80, 441])
+def test_a_very_short_clip_keeps_its_level(rate_hz, kbps, samples):
+    time_s = np.arange(samples) / rate_hz
+    for clip in (
+        0.5 * np.cos(4000 * np.pi * time_s) * np.exp(-300 * time_s),
+        1e-4 * np.cos(880 * np.pi * time_s),
+    ):
+        decoded, _ = melwire.decode(melwire.encode(clip, rate_hz, bitrate=kbps))
+        assert 10 * np.log10(np.sum(decoded**2) / np.sum(clip**2)) == pytest.approx(0, abs=1)

@@ -1,8 +1,5 @@
 """A second parser, in plain Python from docs/format.md, must read what the compiled kernel reads."""
 
-import shutil
-from dataclasses import astuple
-
 import numpy as np
 import pytest
 
@@ -10,16 +7,14 @@ from melwire.codec.mdct import _kernel, symbols
 from melwire.codec.mdct import geometry as g
 from melwire.codec.packets import EncoderSettings
 from melwire.models import find_pack
-from melwire.models.mdct_model import INTEGER_FILES
 
+from .integers import library_model, parse, with_extreme_weights
 from .reference_parser import Parser, RangeReader, impact_columns
 
 
-@pytest.fixture(params=[0, 1, 2], ids=["fastest", "baseline", "portable"])
+@pytest.fixture(params=["fastest", "baseline", "portable"])
 def kernel_version(request):
-    _kernel.choose_version(request.param)
-    yield
-    _kernel.choose_version(0)
+    return request.param
 
 
 @pytest.mark.parametrize(("rate_hz", "channels", "quality"), [(16000, 1, 2), (8000, 3, 10), (44100, 2, 6)])
@@ -36,38 +31,26 @@ def test_the_kernel_parses_as_the_specification_says(
     bins = min(encoder.info.frame_samples, 800)
     parser, coder = (
         Parser(channels, bins, find_pack(each_model.name)),
-        _kernel.new_coder(each_model.tables, channels, bins, 5),
+        _kernel.Coder(library_model(find_pack(each_model.name), kernel_version), channels, bins, 5),
     )
     voiced = predicted = 0
     for packet in encoder.push(audio):
-        records = np.zeros((5 * channels, g.RECORD), np.int16)
-        assert _kernel.decode(coder, 5, packet.payload, records, True)
+        records, found, *_ = parse(coder, packet.payload, 5)
         base, values = parser.packet(packet.payload, 5)
         assert np.array_equal(base, np.delete(records, [g.GAIN, g.ANGLE, g.BINS], 1))
-        assert np.array_equal(values.ravel(), np.frombuffer(_kernel.bin_symbols(coder)[0], np.int32))
+        assert np.array_equal(values.ravel(), found.ravel())
         assert values.any()
         voiced += base[:, g.PITCH - 3].any()
         predicted += any(detail[3].any() for detail in parser.details)
-        _kernel.commit(coder)
     assert voiced or not each_model.sizes.pitch
     assert bool(predicted) == each_model.sizes.tones
 
 
 @pytest.mark.parametrize("channels", [1, 2, 7])
 def test_extreme_weights_wrap_and_saturate_as_specified(each_model, tmp_path, kernel_version, channels):
-    random, pack = (
-        np.random.default_rng(channels),
-        shutil.copytree(find_pack(each_model.name), tmp_path / "pack"),
-    )
-    weights, steps, biases, frequencies = (
-        np.fromfile(pack / name, kind) for name, kind in INTEGER_FILES.items()
-    )
-    weights[:] = random.choice([-128, -127, -1, 0, 1, 127], len(weights))
-    steps[:] = 2 ** random.uniform(0, 14, len(steps)) * random.choice([-1, 1], len(steps))
-    weights.tofile(pack / "weights.bin"), steps.tofile(pack / "steps.bin")
-    coder = _kernel.new_coder(
-        _kernel.new_tables(astuple(each_model.sizes), weights, steps, biases, frequencies), channels, 163, 2
-    )
+    random = np.random.default_rng(channels)
+    pack = with_extreme_weights(each_model.name, tmp_path / "pack", random)
+    coder = _kernel.Coder(library_model(pack, kernel_version), channels, 163, 2)
     records = random.integers(-2047, 2048, (2 * channels, g.RECORD)).astype(np.int16)
     records[:, :4] = 70, -100, 16, 163
     records[:, 4 + each_model.sizes.coded_latents :] = 9
@@ -81,14 +64,13 @@ def test_extreme_weights_wrap_and_saturate_as_specified(each_model, tmp_path, ke
             )
         heights, places = random.integers([62, 767], [64, 769], (len(records), 2)).T
         records[:, g.PEAK] = (heights << 10 | places).astype(np.int16)
-    out, parsed = np.zeros(100_000, np.uint8), np.zeros_like(records)
-    payload = out[
-        : _kernel.encode(coder, 2, records, None, np.zeros(2 * channels * 163, np.float32), out)
-    ].tobytes()
-    assert _kernel.decode(coder, 2, payload, parsed, True)
+    payload = coder.encode(records.tobytes())
+    coder.reset()
+    parsed = parse(coder, payload, 2).records
     base, _ = Parser(channels, 163, pack).packet(payload, 2)
-    assert np.array_equal(np.array(base)[:, 1:], records[:, 4:])
-    assert np.array_equal(parsed[:, 4:], records[:, 4:])
+    stated = slice(4, g.PITCH if each_model.sizes.pitch else None)  # a decoder derives the rest
+    assert np.array_equal(np.array(base)[:, 1:], parsed[:, 4:])
+    assert np.array_equal(parsed[:, stated], records[:, stated])
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -10,6 +10,7 @@ from melwire.codec.packets import EncoderSettings
 from melwire.models import find_pack
 
 from . import reference_parser
+from .integers import parse
 
 FRAMES = 12
 
@@ -165,13 +166,10 @@ def through_networks(model, audio, rate_hz, output="audio"):
     channels = audio.shape[1]
     encoder = model.packet_encoder(rate_hz, channels, EncoderSettings(quality=5, packet_ms=20 * FRAMES))
     (packet,), bins = encoder.push(audio.astype(np.float32)), min(encoder.info.frame_samples, 800)
-    coder = _kernel.new_coder(model.tables, channels, bins, FRAMES)
-    network, records = (
-        model.float_network("decoder", FRAMES, channels),
-        np.zeros((FRAMES, channels, 100), "i2"),
-    )
-    _kernel.decode(coder, FRAMES, packet.payload, records, True)
-    _kernel.write_decoder_inputs(coder, network.inputs)
+    parsed = parse(_kernel.Coder(model.library, channels, bins, FRAMES), packet.payload, FRAMES)
+    network = model.networks(prefers_built_in=False)("decoder", FRAMES, channels, 0, 0)
+    records = parsed.records.reshape(FRAMES, channels, -1)
+    network.inputs[:], network.past[:] = parsed.decoder_inputs.reshape(FRAMES, channels, -1), 0
     network.run()
     parser = reference_parser.Parser(channels, bins, find_pack(model.name))
     parser.packet(packet.payload, FRAMES)

@@ -11,7 +11,7 @@ import atheris
 FOLDER = Path(os.environ["MELWIRE_FUZZ_DIR"])
 PARSERS = [
     "melwire.codec.container",
-    *(f"melwire.codec.{name}" for name in ("file_decoder", "raw_packets", "timeline", "mdct.decoder")),
+    *(f"melwire.codec.{name}" for name in ("file_decoder", "timeline", "mdct.streams")),
     *(f"melwire.audio.{name}" for name in ("wav", "id3", "xiph")),
 ]
 
@@ -27,15 +27,15 @@ def main():
     kernel = load_kernel()
     with atheris.instrument_imports(include=PARSERS):
         from melwire.audio import wav, xiph  # noqa: F401
-        from melwire.codec import file_decoder, raw_packets  # noqa: F401
-        from melwire.codec.container import fields, writer
-        from melwire.codec.mdct import decoder
+        from melwire.codec import file_decoder  # noqa: F401
+        from melwire.codec.container import layout, writer
+        from melwire.codec.mdct import streams
     import targets
 
-    if decoder._kernel is not kernel:
+    if streams._kernel is not kernel:
         sys.exit("the installed kernel was loaded first, so nothing would be sanitised")
     # No mutation would pass a real checksum. With this one, four zero bytes pass and all else fails.
-    fields.zlib = writer.zlib = types.SimpleNamespace(crc32=lambda *_: 0)
+    layout.zlib = writer.zlib = types.SimpleNamespace(crc32=lambda *_: 0)
     arguments = sys.argv
     if all(argument.startswith("-") for argument in arguments[1:]):
         for number, seed in enumerate(targets.seeds()):

@@ -21,7 +21,8 @@ mkdir -p "$MELWIRE_FUZZ_DIR/corpus"
 clang -shared -fPIC -g -O2 -fno-omit-frame-pointer -w -fno-math-errno -fvisibility=hidden \
     -fsanitize=address,undefined -fsanitize-trap=undefined -fsanitize-coverage=inline-8bit-counters,pc-table \
     -DPy_LIMITED_API=0x030B0000 -I"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
-    "$root"/codec/mdct/native/*.c -lm -o "$MELWIRE_FUZZ_DIR/_kernel.so"
+    -I"$root/libmelwire/include" -I"$root/libmelwire/src" "$root"/{libmelwire/src,codec/mdct/binding}/*.c \
+    -lm -o "$MELWIRE_FUZZ_DIR/_kernel.so"
 
 # PYTHONMALLOC puts each payload in a guarded allocation. Python frees little at exit, so the limit on
 # memory stands in for the leak check. libstdc++ must be there when the sanitizer hooks C++ exceptions.

@@ -6,11 +6,13 @@ Only Melwire's own errors may come out; any other exception, and any failed asse
 import contextlib
 import os
 import struct
+import warnings
 from io import FileIO
 from itertools import chain, islice
 
 import numpy as np
 
+import melwire
 from melwire.audio import framing, id3, ogg, wav, xiph
 from melwire.audio.chapters import cut_attachments
 from melwire.audio.pcm import RawFormat
@@ -24,9 +26,8 @@ from melwire.codec.container.trim import Trim
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.errors import BitstreamError, InputError
 from melwire.codec.file_decoder import FileDecoder
-from melwire.codec.mdct import _kernel, symbols
+from melwire.codec.mdct import symbols
 from melwire.codec.packets import MAX_PEAK, EncoderSettings, Packet, StreamInfo
-from melwire.codec.raw_packets import Unpacker, unpack_config
 from melwire.codec.timeline import Timeline
 from melwire.models import load_model
 
@@ -135,7 +136,6 @@ def _packets(data, info):
 def decode_packets(options, data):
     """Payloads with no checksum before them, as they come from a network."""
     info = StreamInfo(*SHAPES[options % len(SHAPES)], MODEL.model_id)
-    _kernel.choose_version(max(0, options // 16 - 13))
     timeline, loudest = Timeline(MODEL, info), 0
     for packet in _packets(data, info):
         for decoded in timeline.push(packet):
@@ -143,19 +143,19 @@ def decode_packets(options, data):
             peak = np.abs(decoded.audio).max(initial=0)
             assert not (decoded.concealed and peak > loudest)
             loudest = max(loudest, peak)
-    _kernel.choose_version(0)
 
 
 def decode_raw_packets(options, data):
     """Every call gives one packet's length, whatever it is given."""
     with contextlib.suppress(BitstreamError):
-        unpack_config(data)
+        melwire.PacketDecoder(data)
     info = StreamInfo(*SHAPES[options % len(SHAPES)], MODEL.model_id, independent=True)
-    unpacker = Unpacker(MODEL, info, options // len(SHAPES) % 4, MAX_PEAK)
+    decoder = melwire.PacketDecoder(container.pack_info(info) + bytes([options // len(SHAPES) % 4]))
     for packet in _packets(data, info):
-        decoded = (unpacker.decode if packet.sync else unpacker.conceal)(packet.payload)
-        _check_decoded(decoded, info)
-        assert decoded.audio.shape == (info.packet_samples, info.channels)
+        with warnings.catch_warnings(action="ignore", category=melwire.DamageWarning):
+            audio = (decoder.decode if packet.sync else decoder.conceal)(packet.payload)
+        assert audio.shape == (info.packet_samples, info.channels)
+        assert np.abs(audio).max() <= MAX_PEAK
 
 
 def strip_packets(options, data):

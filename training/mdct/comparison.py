@@ -57,7 +57,7 @@ def cut_excerpts(clips: list[Clip]) -> list[Excerpt]:
 
 def _code_and_judge(model: CodecModel, excerpt: Excerpt, kbps: float) -> tuple[float, float]:
     samples, channels = excerpt.audio.shape
-    encoder = model.packet_encoder(excerpt.rate_hz, channels, EncoderSettings(kbps * channels, raw=True))
+    encoder = model.packet_encoder(excerpt.rate_hz, channels, EncoderSettings(kbps * channels))
     packets, decoder = encoder.push(excerpt.audio) + encoder.flush(), model.packet_decoder(encoder.info)
     decoded = np.concatenate([decoder.push(packet).audio for packet in packets])
     sides = (soxr.resample(audio, excerpt.rate_hz, JUDGE_RATE_HZ).T for audio in (excerpt.audio, decoded))

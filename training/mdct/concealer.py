@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ...codec.mdct import geometry as g
-from ...codec.mdct.concealment import FADE
+from ...codec.mdct.geometry import FADE
 
 SHAPES, MAX_RISE = 512, 15
 WIDTH, HEADS, ROTARY_BASE = 32, 2, 1e6

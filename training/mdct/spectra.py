@@ -103,11 +103,9 @@ class Spectra(nn.Module):
         tables = {
             "window": g.overlap_window(self.hop),
             "subframe_window": g.overlap_window(self.quarter),
-            "level_weights": g.level_weights(),
-            "to_fine": fine.T * g.pool_gains(g.FINE_CENTRES, g.BIN_HZ),
-            "to_temporal": subframes.T
-            * g.pool_gains(g.TEMPORAL_CENTRES, g.SUBFRAME_BIN_HZ)
-            / (self.hop * self.quarter),
+            "level_weights": g.LEVEL_WEIGHTS,
+            "to_fine": fine.T * g.FINE_POOL_GAINS,
+            "to_temporal": subframes.T * g.TEMPORAL_POOL_GAINS / (self.hop * self.quarter),
             "from_fine": fine,
             "from_step": g.spread_matrix(g.STEP_CENTRES, self.hop),
             "from_mix": g.spread_matrix(g.MIX_CENTRES, self.hop),

@@ -1,7 +1,7 @@
 """Trained networks to a model pack, and back."""
 
 import warnings
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from torch import nn
 
 from ...codec.errors import ModelError
-from ...codec.mdct import _kernel
-from ...codec.mdct.concealment import HISTORY_FRAMES
+from ...codec.mdct.geometry import HEARD_FRAMES
 from ...codec.mdct.symbols import SYMBOLS, make_tables
+from ...models.flat import CONCEALMENT_GRAPH, INTEGER_FILES, read_sizes
 from ...models.mdct_graphs import read_weights, save_graph
-from ...models.mdct_model import CONCEALMENT_GRAPH, DECODING_FILES, INTEGER_FILES, known_answer, read_sizes
-from ...models.packs import Pack, write_manifest
+from ...models.mdct_model import known_answer, load_library_model
+from ...models.packs import Pack, read_manifest, write_manifest
 from ...models.runtime import ov
 from .concealer import train_concealer
 from .networks import Networks
@@ -24,6 +24,8 @@ from .networks import Networks
 WEIGHT_ONE, BIAS_ONE = 1 << 12, 1 << 20
 MAX_WEIGHT = 127  # in steps of its output
 BIN_TABLES = 112
+# A model's id covers only these, so its encoder and its concealment can improve and orphan no file.
+DECODING_FILES = [*INTEGER_FILES, "decoder.xml", "decoder.bin"]
 _PRIOR_COUNT = 3000  # how many observed symbols the logistic shape is worth
 
 
@@ -102,7 +104,7 @@ def _integer_values(layers: list[nn.Linear]) -> tuple[NDArray[np.float64], ...]:
 def _save_concealer(nets: Networks, sample: Sample, xml: Path) -> None:
     importance = nets.precision.bias.detach().cpu().exp2()
     predictor = train_concealer(sample.history, sample.band_power, importance / importance.mean())
-    example = sample.history[:1, :HISTORY_FRAMES]
+    example = sample.history[:1, :HEARD_FRAMES]
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # of shapes that the trace fixes, as it should
         graph = ov.convert_model(predictor.eval(), example_input=example, input=[list(example.shape)])
@@ -127,12 +129,9 @@ def export_pack(nets: Networks, sample: Sample, folder: Path, notes: dict[str, A
     _save_concealer(nets, sample, folder / CONCEALMENT_GRAPH)
     files = [f"{name}.{kind}" for name in ("encoder", "decoder", "gaps") for kind in ("xml", "bin")]
     files += INTEGER_FILES
-    fields = {
-        "sizes": asdict(nets.sizes),
-        "decoding_files": DECODING_FILES,
-        "known_answer": known_answer(_kernel.new_tables(astuple(nets.sizes), *arrays), nets.sizes),
-        "notes": notes,
-    }
+    fields = {"sizes": asdict(nets.sizes), "decoding_files": DECODING_FILES, "notes": notes}
+    write_manifest(folder, folder.resolve().name, "mdct", fields, files)
+    fields["known_answer"] = known_answer(load_library_model(read_manifest(folder)), nets.sizes)
     write_manifest(folder, folder.resolve().name, "mdct", fields, files)
 
 

@@ -21,7 +21,6 @@ from .tracks import GetModel, Track
 
 _POLL_S = 1.0
 _BLOCKS_AT_ONCE = 25
-_NODES_READ_AHEAD = 4  # any more share the memory of so many
 
 log = logging.getLogger("melwire")
 
@@ -72,17 +71,16 @@ class Follower:
                     if contents is not (earlier := before.get(folder, NodeRecordings())):
                         for change in _changes(earlier, contents):
                             changes[node, change[0].stream].append(change)
-        share = min(1, _NODES_READ_AHEAD / max(1, len({node for node, _ in changes})))
         streams = []
         for (node, _), parts in changes.items():
             parts.sort(key=lambda part: part[0].start_s)
-            streams.append((parts[0][0].start_s, self._read_stream(node, parts, share)))
+            streams.append((parts[0][0].start_s, self._read_stream(node, parts)))
         yield from _in_order(streams)
 
-    def _read_stream(self, node: str, parts: list[tuple[Recording, int]], share: float) -> Iterator[Block]:
+    def _read_stream(self, node: str, parts: list[tuple[Recording, int]]) -> Iterator[Block]:
         for recording, read_until in parts:
             try:
-                yield from self._read(Track(node, recording, share), read_until)
+                yield from self._read(Track(node, recording), read_until)
             except MelwireError as error:  # one stream's model must not stop all the others
                 if self._errors.setdefault((node, str(error)), error) is error:
                     log.warning("%s is left out, with any others like it: %s", recording.path, error)

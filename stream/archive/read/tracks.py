@@ -1,7 +1,6 @@
 """Decodes any part of one stream from the recordings that hold it, each packet once."""
 
 import heapq
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,17 +8,17 @@ from pathlib import Path
 from ....codec.container import reader
 from ....codec.container.layout import max_interval_packets
 from ....codec.errors import BitstreamError
+from ....codec.history import history_packets
 from ....codec.packets import CodecModel, Decoded, Output, Packet, StreamInfo
-from ....codec.timeline import HISTORY_FRAMES, Timeline
+from ....codec.timeline import Timeline
 from ....codec.types import Floats
 from ...blocks import Block
 from ...wire.ranges import Ranges, Span
 from ..recordings import Recording
 
-SAME_CLOCK_S = 1.0  # a stream's recordings whose times agree this well are joined sample by sample
-_ROWS_AT_ONCE = 600  # frames times channels, of which the networks take many sync intervals together
-
 GetModel = Callable[[StreamInfo], CodecModel]
+
+SAME_CLOCK_S = 1.0  # a stream's recordings whose times agree this well are joined sample by sample
 
 # An interval's place in the merge, and the interval. With none, it only says when to open its file.
 _Entry = tuple[tuple[int, bool, int], Path, reader.Interval | None]
@@ -38,9 +37,7 @@ class Findings:
 class Track:
     """Recordings of one stream that agree about the time."""
 
-    def __init__(self, node: str, first: Recording, share: float = 1) -> None:
-        """One of many that are read side by side takes a `share` of the usual memory."""
-        self._rows_at_once = share * _ROWS_AT_ONCE
+    def __init__(self, node: str, first: Recording) -> None:
         self.node, self.stream, self.origin_s = node, first.stream, first.origin_s
         self.info: StreamInfo = first.info
         self.slowdown, self.clock_hz = first.slowdown, first.clock_hz
@@ -108,21 +105,21 @@ class Track:
         first = first if start > 0 else 0
         timeline = Timeline(model, info, output, fill_gaps=False, with_frames=with_frames)
         has_begun = False
-        for (path, packet, is_pre_roll), ahead in self._read_ahead(timeline, first, last):
+        for path, packet, is_pre_roll in self._packets(first, last):
             if has_begun:
                 for decoded in timeline.conceal_until(min(packet.index, last + 1)):
                     yield self._trimmed(decoded, timeline.next_index - 1, start, end)
             if packet.index > last:
                 return
             if is_pre_roll or packet.index < first:
-                timeline.pre_roll(packet, ahead)
+                timeline.pre_roll(packet)
                 continue
             if not has_begun:
                 timeline.skip_to(packet.index)
                 has_begun = True
             if packet.tail_samples is not None and info.end_sample(packet) <= end:
                 self._last_index = packet.index
-            for decoded in timeline.push(packet, ahead):
+            for decoded in timeline.push(packet):
                 samples = max(start, decoded.start_sample), min(end, info.end_sample(packet))
                 if decoded.error:
                     findings.damage[path, decoded.error, samples] = None
@@ -145,18 +142,6 @@ class Track:
                 self.findings.quiet.add(*samples)
             yield packet
 
-    def _read_ahead(self, timeline: Timeline, first: int, last: int) -> Iterator[tuple[_Found, object]]:
-        run: list[_Found] = []
-        most = self._rows_at_once / (self.info.packet_frames * self.info.channels)
-        for found in self._packets(first, last):
-            if (packet := found[1]).sync and len(run) >= most:
-                yield from zip(run, timeline.read_ahead([one[1] for one in run]), strict=True)
-                run = []
-            run.append(found)
-            if packet.index > last or (packet.index == last and not found[2]):
-                break
-        yield from zip(run, timeline.read_ahead([one[1] for one in run]), strict=True)
-
     def _trimmed(self, decoded: Decoded, index: int, start: int, end: int) -> tuple[int, Decoded]:
         """A frame goes with the block of audio that it finishes, as it does in a packet."""
         info, first_frame = self.info, index * self.info.packet_frames
@@ -174,25 +159,19 @@ class Track:
 
     def _packets(self, first: int, last: int) -> Iterator[_Found]:
         """Yield them in order from the pre-roll that packet `first` needs."""
-        history = -(-HISTORY_FRAMES // self.info.packet_frames)
-        reach = history + 2 * max_interval_packets(self.info)
+        reach = history_packets(self.info) + 2 * max_interval_packets(self.info)
         sources = [
             self._intervals(recording, first - reach, reach)
             for recording in self.recordings
             if recording.start <= last and recording.end > first - reach
         ]
-        waiting: deque[tuple[Path, reader.Interval]] = deque()
         next_index = 0
         for _, path, interval in heapq.merge(*sources, key=lambda entry: entry[0]):
-            if interval is None or interval.packets[-1].index < next_index:
-                continue
-            waiting.append((path, interval))
-            while len(waiting) > 1 and waiting[1][1].packets[0].index <= interval.packets[0].index - history:
-                waiting.popleft()
-            while waiting and interval.packets[-1].index >= first:
-                path, due = waiting.popleft()
-                yield from ((path, one, due.pre_roll) for one in due.packets if one.index >= next_index)
-                next_index = max(next_index, due.packets[-1].index + 1)
+            if interval and interval.packets[-1].index >= next_index:
+                yield from (
+                    (path, one, interval.pre_roll) for one in interval.packets if one.index >= next_index
+                )
+                next_index = interval.packets[-1].index + 1
 
     def _intervals(self, recording: Recording, index: int, reach: int) -> Iterator[_Entry]:
         path, info, damage = recording.path, self.info, self.findings.damage

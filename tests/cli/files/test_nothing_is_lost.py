@@ -106,7 +106,6 @@ def test_other_tools_find_the_same_after_a_round_trip(cli, seed):
     assert after == before
     # ffmpeg trims a Vorbis file of one page by up to a block.
     assert len(decoded) == pytest.approx(samples, abs=1024 * (kind.extension == "ogg"))
-    if not is_short:
-        np.testing.assert_allclose(levels_db(decoded), levels_db(original[:samples]), atol=1)
+    np.testing.assert_allclose(levels_db(decoded), levels_db(original[:samples]), atol=1)
     if source.suffix == output.suffix == ".flac":
         assert sorted(comments(output)) == sorted(comments(source))

@@ -8,7 +8,7 @@ import soxr
 
 import melwire
 from melwire.codec.errors import BitstreamError, ModelError
-from melwire.codec.mdct.frames import SILENCE_DB
+from melwire.codec.mdct.geometry import SILENCE_DB
 from melwire.codec.packets import EncoderSettings
 from melwire.models import load_model
 from melwire.models.graphs import open_graph

@@ -1,0 +1,168 @@
+/* From raw packets to audio, one packet's length for each call. */
+#include "decoder.h"
+#include "dtx.h"
+#include "raw_packet.h"
+
+struct mlw_packet_decoder {
+    mlw_decoder codec;
+    mlw_workspace workspace;
+    int copy_room;
+    int counter; /* of the packet that is due */
+
+    bool is_idle, knows_room;
+    uint8_t description[MAX_DESCRIPTION_BYTES];
+};
+
+static int check_config(const mlw_model *model, mlw_bytes config,
+                        mlw_stream *stream)
+{
+    int status = mlw_parse_config(config, stream);
+
+    return status ? status : mlw_check_model(model, stream);
+}
+
+static void lay_out(mlw_packet_decoder *decoder, const mlw_model *model,
+                    const mlw_stream *stream, Arena *arena)
+{
+    memset(decoder, 0, sizeof *decoder);
+    mlw_decoder_lay_out(&decoder->codec, model, stream, arena);
+    decoder->workspace.size = mlw_decoder_workspace_size(model, stream);
+    decoder->workspace.memory = TAKE(arena, char, decoder->workspace.size);
+}
+
+size_t mlw_packet_decoder_size(const mlw_model *model, mlw_bytes config)
+{
+    mlw_packet_decoder measured;
+    Arena arena = {0};
+    mlw_stream stream;
+
+    if (check_config(model, config, &stream))
+        return 0;
+
+    TAKE(&arena, mlw_packet_decoder, 1);
+    lay_out(&measured, model, &stream, &arena);
+    return arena_size(&arena);
+}
+
+int mlw_packet_decoder_setup(mlw_packet_decoder **result,
+                             const mlw_model *model, mlw_bytes config,
+                             float max_peak, const mlw_engine *engine,
+                             void *memory, size_t size)
+{
+    mlw_stream stream;
+    int status = result && max_peak > 0 ? check_config(model, config, &stream)
+                                        : MLW_ERROR_ARGUMENT;
+
+    if (status)
+        return status;
+    if (!memory || size < mlw_packet_decoder_size(model, config))
+        return MLW_ERROR_MEMORY;
+
+    Arena arena = arena_in(memory);
+    mlw_packet_decoder *decoder = *result = TAKE(&arena, mlw_packet_decoder, 1);
+
+    lay_out(decoder, model, &stream, &arena);
+    mlw_decoder_init(&decoder->codec, max_peak, engine);
+    mlw_decoder_jump(&decoder->codec, 1); /* packet 0 would be short */
+    decoder->copy_room = mlw_take_config(config, &stream);
+    return MLW_OK;
+}
+
+/* Give comfort noise while the room is idle, and otherwise conceal. */
+static int stand_in(mlw_packet_decoder *decoder, enum mlw_outcome outcome,
+                    float *audio)
+{
+    mlw_output output = {.audio = audio};
+    int status =
+        decoder->is_idle && decoder->knows_room
+            ? mlw_decode_room(&decoder->codec, decoder->workspace,
+                              decoder->description, &output)
+            : mlw_conceal(&decoder->codec, decoder->workspace, 0, &output);
+
+    decoder->counter = (decoder->counter + 1) % COUNTER_PERIOD;
+    return status ? status : (int)outcome;
+}
+
+/* The payload is a sync payload unless there is a `context`. */
+static int play(mlw_packet_decoder *decoder, mlw_bytes context, mlw_bytes bytes,
+                float *audio)
+{
+    mlw_decoder *codec = &decoder->codec;
+    mlw_payload payload = {bytes, codec->next_index, true, 0};
+    mlw_output output = {.audio = audio};
+    int status = context.data
+                     ? mlw_decode_following(codec, decoder->workspace, context,
+                                            bytes, &output)
+                     : mlw_decode(codec, decoder->workspace, &payload, &output);
+
+    if (status == MLW_ERROR_PAYLOAD)
+        return stand_in(decoder, MLW_DAMAGED, audio);
+
+    decoder->is_idle = false;
+    decoder->counter = (decoder->counter + 1) % COUNTER_PERIOD;
+    return status ? status : output.clipped_samples ? MLW_CLIPPED : MLW_DECODED;
+}
+
+/* A description's trailing zeros may have been left out. */
+static void take_description(mlw_packet_decoder *decoder, mlw_bytes description)
+{
+    size_t room = sizeof decoder->description;
+
+    memset(decoder->description, 0, room);
+    memcpy(decoder->description, description.data,
+           description.size < room ? description.size : room);
+    decoder->knows_room = true;
+}
+
+int mlw_packet_decode(mlw_packet_decoder *decoder, mlw_bytes bytes,
+                      float *audio)
+{
+    RawPacket packet;
+
+    if (!decoder || !audio)
+        return MLW_ERROR_ARGUMENT;
+    if (!mlw_take_packet(bytes, &decoder->codec.stream, decoder->copy_room,
+                         &packet))
+        return stand_in(decoder, MLW_DAMAGED, audio);
+
+    if (packet.has_counter)
+        decoder->counter = packet.counter;
+    if (!packet.is_idle)
+        return play(decoder, packet.copies[0], packet.rest, audio);
+
+    if (packet.rest.data)
+        take_description(decoder, packet.rest);
+    decoder->is_idle = true;
+    return stand_in(decoder, MLW_DECODED, audio);
+}
+
+int mlw_packet_conceal(mlw_packet_decoder *decoder, mlw_bytes later,
+                       float *audio)
+{
+    RawPacket packet;
+
+    if (!decoder || !audio)
+        return MLW_ERROR_ARGUMENT;
+    if (!later.data)
+        return stand_in(decoder, MLW_CONCEALED, audio);
+    if (!mlw_take_packet(later, &decoder->codec.stream, decoder->copy_room,
+                         &packet))
+        return stand_in(decoder, MLW_DAMAGED, audio);
+    if (!packet.has_counter)
+        return stand_in(decoder, MLW_CONCEALED, audio);
+
+    int distance =
+        (packet.counter - decoder->counter + COUNTER_PERIOD) % COUNTER_PERIOD;
+
+    /* The caller has concealed more than was lost. */
+    if (!distance || distance >= COUNTER_PERIOD / 2) {
+        decoder->counter =
+            (packet.counter + COUNTER_PERIOD - 1) % COUNTER_PERIOD;
+        distance = 1;
+    }
+
+    if (distance > packet.copy_count || !packet.copies[distance - 1].data)
+        return stand_in(decoder, MLW_CONCEALED, audio);
+    return play(decoder, (mlw_bytes){NULL, 0}, packet.copies[distance - 1],
+                audio);
+}
