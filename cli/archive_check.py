@@ -71,7 +71,8 @@ def _check_card(check: CardCheck, args: argparse.Namespace) -> int:
         return EXIT_DAMAGED if unsafe else 0
     for one in verdicts:
         if one.is_safe and one.sending:
-            print_line(f"safe  {one.path}: held by {one.node} from {iso_time(one.sending.start_ms)}")
+            note = f", {one.reason}" if one.reason else ""
+            print_line(f"safe  {one.path}: held by {one.node} from {iso_time(one.sending.start_ms)}{note}")
         else:
             print_line(f"KEEP  {one.path}: {one.reason}")
     for path in check.others:

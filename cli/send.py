@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         say(f"melwire: files of {card} are still unread, so keep them, and send it again")
     if cards and settings.spool:
         say(f"melwire: to give them up instead, delete {settings.spool / node / UNREAD_FILE}")
-    if losses := _losses(sender, lost_s, 0, len(problems)):
+    if losses := _losses(sender, lost_s, set(), 0, len(problems)):
         say(f"melwire: {'; '.join(losses)}; the lines above say why")
         return EXIT_DAMAGED
     if finished:
@@ -83,9 +83,10 @@ def _card_exit_code(card: Card, sender: Sender, finished: bool) -> int:
     """Only 0 says that the card may be wiped, and 3 that a rerun would add nothing."""
     for line in card.report():
         say(f"melwire: {as_flags(line)}")
-    if losses := _losses(sender, sender.lost_apart_from_s(card.confirmed_streams), card.failed, card.lacking):
+    confirmed = card.confirmed_streams
+    if losses := _losses(sender, sender.lost_apart_from_s(confirmed), confirmed, card.failed, card.lacking):
         say(f"melwire: {'; '.join(losses)}; the lines above say why")
-    if card.failed:
+    if card.failed or card.is_empty:
         return EXIT_FAILED
     if not card.is_archived:
         say("melwire: the archive is not known to hold all the files; keep them, and run this command again")
@@ -109,9 +110,14 @@ def _weigh(item: Item) -> float:
     return item.duration_s if isinstance(item, Block) else 0
 
 
-def _losses(sender: Sender, lost_s: float, failed_files: int, lacking_files: int) -> list[str]:
+def _losses(
+    sender: Sender, lost_s: float, confirmed: set[str], failed_files: int, lacking_files: int
+) -> list[str]:
+    if untagged := sender.untagged_apart_from(confirmed):
+        say("melwire: the recorder did not keep some files' tags; upgrade it, and send the card again")
     losses = [f"{lost_s:.2f} s of audio were lost"] * (lost_s > 0)
     losses += [f"{sender.faulty_files} file(s) of the spool could not be read"] * bool(sender.faulty_files)
+    losses += [f"{untagged} file(s) were taken without their tags"] * bool(untagged)
     losses += sender.event_problems
-    losses += [f"{lacking_files} file(s) were sent without some of their sound"] * bool(lacking_files)
+    losses += [f"{lacking_files} file(s) are not archived or heard in full"] * bool(lacking_files)
     return losses + [f"{failed_files} file(s) were not sent, or not whole"] * bool(failed_files)

@@ -12,7 +12,6 @@ EVENTS_FILE = "events.jsonl"
 INDEX_FILE = ".index"
 LEDGERS = ".streams"
 EDIT_FOLDER = ".edit"  # at the top, for the files of an edit until they take their places
-CAPPED_FILE = ".capped"  # at the top, once a cap has deleted audio
 SET_ASIDE = ".damaged"  # follows a segment's name, for bytes of it that cannot be read
 DAY_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 DAY_MS = 86_400_000

@@ -4,20 +4,23 @@ import contextlib
 import hashlib
 import os
 import time
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ...codec.container.reader import Damage, FileReader, Interval
 from ...codec.errors import BitstreamError
 from ..wire.ranges import Ranges
 from .names import DAY_MS, SegmentName, day_of, parse_name
 from .recordings import Recording, describe_segment
-from .source_list import Sending, SourceList, minutes_of
+from .source_list import Precedence, Sending, SourceList, minutes_of, unlisted_precedence
 
 _CLOCK_TICK_S = 2  # of the coarsest file systems, within which a change leaves a folder's time as it was
 _MAX_LISTED_DAYS = 64
 _READ_BYTES = 1 << 20
+_TOLERATED_OVERLAP_MS = 1500  # most recorders state their times in whole seconds
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,16 @@ class StoredPackets:
     segments: list[SegmentName]
     damaged: list[SegmentName]
     stamp: str  # for `Sending.verified`
+
+
+class Rival(NamedTuple):
+    """Another recording of a sending's time."""
+
+    precedence: Precedence
+    stream: str
+    name: str
+    start_ms: int
+    end_ms: int
 
 
 class _DayListing:
@@ -45,8 +58,8 @@ class _DayListing:
 class SourceChecker:
     """Checks one node's folder. It lists each day's folder once, until `refresh`.
 
-    Segments are read through, and their checksums tested, unless their sizes and times are what they were
-    when the recorder last did so. With `reads_all` they always are.
+    Every byte of a file's segments is read each time, since a disk can rot without a trace. They are parsed
+    only if they are not what they were when the recorder last did so, or with `reads_all`.
     """
 
     def __init__(self, sources: SourceList, *, reads_all: bool = False) -> None:
@@ -77,9 +90,8 @@ class SourceChecker:
         states = {}
         for name in sorted(set(self._segments_of(sending))):
             with contextlib.suppress(FileNotFoundError):
-                status = (self.sources.folder / name.path).stat()
-                states[name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        stamp = hashlib.sha256(repr([(*name, *state) for name, state in states.items()]).encode()).hexdigest()
+                states[name] = _checksum(self.sources.folder / name.path)
+        stamp = hashlib.sha256(repr([(*name, state) for name, state in states.items()]).encode()).hexdigest()
         if sending.read and stamp[:16] == sending.verified and not self._reads_all:
             return StoredPackets(Ranges([(0, sending.read.packets)]), True, list(states), [], stamp[:16])
         found = {name: _packets_in(self.sources.folder / name.path) for name in states}
@@ -87,6 +99,27 @@ class SourceChecker:
         is_whole = sending.read is not None and not packets.holes(0, sending.read.packets)
         damaged = [name for name, spans in found.items() if not spans]
         return StoredPackets(packets, is_whole, list(states), damaged, stamp[:16])
+
+    def rivals(self, sending: Sending) -> list[Rival]:
+        """Return the recordings on disk that share its time and are not superseded, the heard one first."""
+        start_ms, end_ms = sending.start_ms, sending.end_ms
+        near = [
+            Rival(one.precedence, one.stream, one.file.name, one.start_ms, one.end_ms)
+            for one in self.sources.during(start_ms, end_ms)
+            if one.stream != sending.stream and self._segments_of(one)
+        ]
+        for one in self.unlisted_during(start_ms, end_ms):
+            span_ms = round(1000 * one.start_s), round(1000 * one.end_s)
+            near.append(
+                Rival(unlisted_precedence(one.origin_s), one.stream, f"stream {one.stream}", *span_ms)
+            )
+        return sorted(
+            one
+            for one in near
+            if min(end_ms, one.end_ms) - max(start_ms, one.start_ms)
+            > min(_TOLERATED_OVERLAP_MS, 0.9 * (end_ms - start_ms))
+            and not self.sources.superseded_by(one.stream)
+        )
 
     def unlisted_during(self, start_ms: int, end_ms: int) -> list[Recording]:
         """Return the segments in a span that are of no listed file: live audio, or what 0.2 sent."""
@@ -138,6 +171,24 @@ def _changed_ns(folder: Path) -> int:
         return folder.stat().st_mtime_ns
     except FileNotFoundError:
         return 0
+
+
+def heard_instead(sending: Sending, rivals: list[Rival]) -> Rival | None:
+    return rivals[0] if rivals and rivals[0].precedence < sending.precedence else None
+
+
+def _checksum(path: Path) -> int | None:
+    """Return None if the system fails to read it."""
+    checksum = 0
+    try:
+        with path.open("rb", buffering=0) as file:
+            while data := file.read(_READ_BYTES):
+                checksum = zlib.crc32(data, checksum)
+    except FileNotFoundError:
+        raise
+    except OSError:
+        return None
+    return checksum
 
 
 def _packets_in(path: Path) -> Ranges:

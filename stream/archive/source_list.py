@@ -3,6 +3,8 @@
 Lines are only appended, and a stream's last line counts. A file may be sent several times: at other
 settings, at a corrected time, or once its recorder has filled it. Of the sendings of one recording, the
 last that arrived whole is heard. The others are superseded, and stay on disk until they are removed.
+A name, a place and a time never prove that two files are one recording, since two recorders can share all
+three: the later must also have the earlier's sound.
 """
 
 import contextlib
@@ -22,6 +24,8 @@ SOURCES_FILE = "sources.jsonl"
 
 _MINUTE_MS = 60_000
 
+Precedence = tuple[bool, int, int, int]  # of recordings that overlap, the lowest is heard
+
 
 @dataclass(frozen=True)
 class Sending:
@@ -31,8 +35,9 @@ class Sending:
     number: int = 0  # rises with each sending of the node
     shift_ms: int = 0  # by which `archive retime` has moved it
     replaces: list[str] = field(default_factory=list)  # the streams that 0.2 made of the same file
-    verified: str = ""  # a hash of its segments' names, sizes and times, when they were last read through
-    is_trimmed: bool = False  # `archive remove` has cut part of it
+    verified: str = ""  # a hash of its segments' names and bytes, when they were last read through
+    is_trimmed: bool = False  # `archive remove` or a cap has taken some of it
+    queue_place: int = 0  # not 0 if other audio had its time when it came, and so is heard first
 
     @property
     def start_ms(self) -> int:
@@ -46,6 +51,15 @@ class Sending:
     @property
     def rank(self) -> tuple[bool, int]:
         return self.read is not None, self.number
+
+    @property
+    def precedence(self) -> Precedence:
+        return self.read is None, self.queue_place, self.start_ms, self.number
+
+
+def unlisted_precedence(origin_s: float) -> Precedence:
+    """Return that of a stream which is of no listed file."""
+    return False, 0, round(1000 * origin_s), 0
 
 
 class SourceList:
@@ -85,10 +99,8 @@ class SourceList:
 
     def of_same_recording(self, sending: Sending) -> list[Sending]:
         """Return the other sendings of the same recording, from the lowest rank up."""
-        alike = self._found(("name at", sending.file.name, ms) for ms in _times_ms(sending))
-        found = self._found(_sure_keys(sending)) + [one for one in alike if _begin_alike(one, sending)]
-        others = {one.stream: one for one in found if one.stream != sending.stream}
-        return sorted(others.values(), key=lambda one: one.rank)
+        others = (one for one in self._found(_identities(sending)) if one.stream != sending.stream)
+        return [one for one in others if _is_same_sound(*sorted((one, sending), key=lambda each: each.rank))]
 
     def superseded_by(self, stream: str) -> Sending | None:
         """Return the sending that is heard instead of a stream, if there is one."""
@@ -148,6 +160,7 @@ def _unpack(line: bytes) -> Sending:
         replaces=list,
         verified=str,
         is_trimmed=bool,
+        queue_place=int,
     )
     read = WholeRead.from_json(document["read"]) if document.get("read") else None
     return replace(sending, file=SourceFile.from_json(document["file"]), read=read)
@@ -157,11 +170,12 @@ def _times_ms(sending: Sending) -> set[int]:
     return {sending.file.start_ms, sending.start_ms}
 
 
-def _sure_keys(sending: Sending) -> Iterator[tuple[object, ...]]:
-    """Two sendings that share one of these are of one recording."""
+def _identities(sending: Sending) -> Iterator[tuple[object, ...]]:
+    """Two sendings that share none of these are not of one recording."""
     file = sending.file
     yield "content named", file.sha256, file.name
     yield from (("content at", file.sha256, ms) for ms in _times_ms(sending))
+    yield from (("name at", file.name, ms) for ms in _times_ms(sending))
     if file.place:
         yield "content in", file.sha256, file.place
         yield from [("place stating", file.place, file.stated)] if file.stated else []
@@ -169,18 +183,16 @@ def _sure_keys(sending: Sending) -> Iterator[tuple[object, ...]]:
 
 
 def _keys(sending: Sending) -> Iterator[tuple[object, ...]]:
-    yield from _sure_keys(sending)
+    yield from _identities(sending)
     yield "content", sending.file.sha256
-    yield from (("name at", sending.file.name, ms) for ms in _times_ms(sending))
     yield from (("minute", minute) for minute in minutes_of(sending.start_ms, sending.end_ms))
     yield from (("replaces", str(stream)) for stream in sending.replaces)
 
 
-def _begin_alike(one: Sending, other: Sending) -> bool:
-    """Two recorders on one schedule give their files the same names and times, but not the same sound."""
-    earlier, later = (each.read.onset if each.read else "" for each in sorted((one, other), key=_rank))
-    return earlier in ("", later)
-
-
-def _rank(sending: Sending) -> tuple[bool, int]:
-    return sending.rank
+def _is_same_sound(earlier: Sending, later: Sending) -> bool:
+    if earlier.file.sha256 == later.file.sha256:
+        return True
+    if earlier.read and later.read:
+        return later.read.sound.includes(earlier.read.sound)
+    shorter, longer = sorted((earlier.file.opening, later.file.opening), key=len)
+    return longer.startswith(shorter)

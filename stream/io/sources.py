@@ -41,7 +41,7 @@ async def read_audio(
     """Yield a file or a pipe; "-" is stdin. Unless `pace` is given, only a file is held to real time.
 
     It raises InputError rather than end before its input does. `on_problem` is called with the reason if
-    the input itself was cut short, or has further tracks of audio.
+    the input itself was cut short, has holes, or has further tracks of audio. Without it, holes raise too.
     """
     frames = block_frames(block_ms)
     if not isinstance(path, str | os.PathLike):
@@ -81,9 +81,9 @@ async def read_audio(
                     asked_s, audio = time.monotonic(), await reads.take()
                     if reader.is_pipe:
                         pacer.excuse(time.monotonic() - asked_s)
-            if reader.is_degraded:
+            if reader.is_degraded and not on_problem:
                 raise InputError(f"{reader.name} was not read whole: {'; '.join(reader.warnings)}")
-            if reader.is_partial and on_problem:
+            if (reader.is_partial or reader.is_degraded) and on_problem:
                 on_problem("; ".join(reader.warnings))
         finally:
             _log_notices(reader, said)

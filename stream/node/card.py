@@ -5,15 +5,12 @@ it lacks. Once the spool is empty it asks about every file again, and sends agai
 """
 
 import contextlib
-import hashlib
 import logging
+import math
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
-from ...codec.types import Floats
 from ..tasks import Worker
 from ..wire.inquiries import MAX_INQUIRY_FILES, Verdict
 from ..wire.notices import Notice
@@ -24,12 +21,12 @@ from .feeder import Checkpoint, Item, StreamEnd, StreamStart
 from .file_source import ULTRASOUND_LOSS, FileSource
 from .fingerprints import Fingerprints
 from .sender import Sender
+from .sound_marks import SoundMarker
 from .spool.unread_cards import note_unread
 
 _PATIENCE_S = 3.0  # for an answer, before new files go into the spool without one
 _GROUP_BYTES = 256 << 20  # that are hashed and then coded, while the system still has them in memory
 _MAX_READS = 2  # of one file in a run, after which the archive is taken not to keep it
-_ONSET_SAMPLES = 256
 _NAMED_OTHERS = 5
 
 log = logging.getLogger("melwire")
@@ -63,12 +60,16 @@ class Card:
 
     @property
     def lacking(self) -> int:
-        """Files that are in the archive without some of their sound."""
-        return sum(bool(verdict.problems) for verdict in self._confirmed.values())
+        """Files that are in the archive only in part, or are not heard in full."""
+        return sum(bool(verdict.problems or verdict.hidden_by) for verdict in self._confirmed.values())
 
     @property
     def unconfirmed(self) -> int:
         return len(set(self._survey.paths) - self._survey.failures.keys()) - len(self._confirmed)
+
+    @property
+    def is_empty(self) -> bool:
+        return self._is_surveyed and not (self._survey.paths or self.failed)
 
     @property
     def is_archived(self) -> bool:
@@ -81,7 +82,8 @@ class Card:
     async def __aiter__(self) -> AsyncIterator[Item]:
         yield StreamStart(is_live=False)  # so that the node is not taken to wait for a source
         with contextlib.closing(Worker("recordings")) as self._worker:
-            self._backlog = await self._sender.open_backlog()
+            self._recorder = await self._sender.recorder_wait()
+            self._backlog = self._recorder.backlog
             folder = self._backlog.spool.folder
             await self._note_unread(True)
             self._fingerprints = await self._worker.call(Fingerprints, folder)
@@ -97,21 +99,17 @@ class Card:
         """Yield what the recorder has confirmed, whether this run or an earlier one sent it."""
         for file, verdict in self._confirmed.items():
             for problem in verdict.problems:
-                yield f"{file.path} is archived without some of its sound: {problem}"
+                yield f"{file.path} is archived only in part: {problem}"
             if verdict.overlaps:
-                others = ", ".join(map(str, verdict.overlaps))
-                yield (
-                    f"{file.path} overlaps another recording in time ({others}); "
-                    "send each recorder's files under a `node=` of its own"
-                )
-            if verdict.supersedes == "other":
-                yield (
-                    f"{file.path} is heard instead of another recording of the same name and time, which "
-                    "stays in the archive; if that is another recorder's, give each a `node=` of its own"
-                )
-        if count := sum(
-            bool(one.supersedes) for file, one in self._confirmed.items() if file.path in self._reads
-        ):
+                overlap = f"overlaps another recording in time ({', '.join(map(str, verdict.overlaps))})"
+                advice = "send each recorder's files under a `node=` of its own"
+                if verdict.hidden_by:
+                    overlap += ", and is stored but not heard there"
+                    advice += (
+                        f", or give the other up with `melwire archive remove --stream {verdict.hidden_by}`"
+                    )
+                yield f"{file.path} {overlap}; {advice}"
+        if count := sum(one.supersedes for file, one in self._confirmed.items() if file.path in self._reads):
             yield f"{count} file(s) replace what was sent of them before"
         if count := sum(bool(verdict.shift_ms) for verdict in self._confirmed.values()):
             yield f"{count} file(s) stay at the times to which `melwire archive retime` moved them"
@@ -120,8 +118,8 @@ class Card:
                 len(others) > _NAMED_OTHERS
             )
             yield f"{len(others)} file(s) or folder(s) are not taken for audio, and were not sent: {names}"
-        if self._is_surveyed and not self._survey.paths and not self.failed:
-            yield f"there are no audio files in {self._survey.source}"
+        if self.is_empty:
+            yield f"there are no audio files in {self._survey.source}; check that the card is mounted there"
         waiting = f", {self.unconfirmed} not confirmed by a recorder" * bool(self.unconfirmed)
         yield f"{self.sent} file(s) read, {self.known} sent before, {self.failed} failed{waiting}"
 
@@ -141,7 +139,7 @@ class Card:
             if not (is_settled and all(file in verdicts for file in files)):
                 yield (checkpoint := Checkpoint())
                 await checkpoint.reached.wait()
-                await self._sender.wait_until_delivered()
+                await self._recorder.until_delivered()
                 if (answer := await self._ask(files, None)) is None:
                     log.warning("the recorder has taken the audio, but cannot confirm files; upgrade it")
                     return
@@ -162,7 +160,7 @@ class Card:
         verdicts: dict[CardFile, Verdict] = {}
         for group in _groups(files):
             asked = [(file.sha256, file.start_ms) for file in group]
-            if (answer := await self._sender.inquire(self._coding, asked, patience_s)) is None:
+            if (answer := await self._recorder.inquire(self._coding, asked, patience_s)) is None:
                 return None
             verdicts.update(zip(group, answer, strict=True))
         return verdicts
@@ -201,17 +199,17 @@ class Card:
         is_full = await self._sender.keeps_ultrasound(
             source.sample_rate, source.channels, source.has_ultrasound
         )
-        problems, onset = [ULTRASOUND_LOSS] * (source.has_ultrasound and not is_full), _Onset()
+        problems, marker = [ULTRASOUND_LOSS] * (source.has_ultrasound and not is_full), SoundMarker()
         yield StreamStart(
             self._pace, source.has_ultrasound, Notice(described.stream, source.tags, described), held
         )
         async for block in source.blocks(
             file.start_s, pace=self._pace, block_ms=self._block_ms, on_problem=problems.append
         ):
-            onset.push(block.audio)
+            marker.push(block.audio)
             yield block
         if not await self._has_changed(file):
-            yield StreamEnd(onset.digest(), problems)
+            yield StreamEnd(marker.finish(), problems)
             self._reads[file.path] = self._reads.get(file.path, 0) + 1
             self._spooled.add(file.path)
 
@@ -248,24 +246,7 @@ class Card:
                 log.warning("%s", reason if str(path) in reason else f"{path}: {reason}")
 
 
-class _Onset:
-    """Gathers a file's first samples that are not silent."""
-
-    def __init__(self) -> None:
-        self._parts: list[Floats] = []
-        self._wanted = _ONSET_SAMPLES
-
-    def push(self, audio: Floats) -> None:
-        if self._wanted and (self._parts or audio.any()):
-            first = 0 if self._parts else int(np.flatnonzero(audio.any(axis=1))[0])
-            self._parts.append(audio[first : first + self._wanted])
-            self._wanted -= len(self._parts[-1])
-
-    def digest(self) -> str:
-        return hashlib.sha256(np.concatenate(self._parts).tobytes()).hexdigest()[:16] if self._parts else ""
-
-
-def _groups(files: list[CardFile], most_bytes: float = np.inf) -> Iterator[list[CardFile]]:
+def _groups(files: list[CardFile], most_bytes: float = math.inf) -> Iterator[list[CardFile]]:
     group: list[CardFile] = []
     size_bytes = 0
     for file in files:

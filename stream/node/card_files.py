@@ -114,6 +114,7 @@ class CardSurvey:
             former_keys(file.path, file.state.size_bytes, sorted(starts_s)),
             stated.isoformat() if stated and not self._start else "",
             source.sample_format,
+            source.opening,
         )
 
     @contextlib.contextmanager

@@ -18,7 +18,7 @@ from ..wire.bundles import STREAM_ID_BYTES, Bundle, join
 from ..wire.control import Source
 from ..wire.notices import Notice
 from ..wire.ranges import Ranges
-from ..wire.source_files import WholeRead
+from ..wire.source_files import Sound, WholeRead
 from .live_encoder import Controls, LiveEncoder, encoder_settings
 from .node_detectors import NodeDetectors
 from .resending import Resender
@@ -52,7 +52,7 @@ class StreamStart:
 class StreamEnd:
     """Says that a stream is whole. A file's stream that stops without it is left open for a rerun."""
 
-    onset: str = ""
+    sound: Sound = field(default_factory=Sound)
     problems: list[str] = field(default_factory=list)
 
 
@@ -217,7 +217,7 @@ class Feeder:
                 bundles = await worker.call(encoder.flush)
                 if end and self._start.notice and self.backlog and self.resender:
                     length = encoder.next_index, encoder.samples, encoder.info.sample_rate
-                    read = WholeRead(*length, end.onset, end.problems)
+                    read = WholeRead(*length, end.sound, end.problems)
                     await self.backlog.call(self.backlog.spool.finish_file, self._id, read)
                     self.resender.renew_notice(self._id)
                 await self._dispatch(bundles)

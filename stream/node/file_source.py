@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from ...audio.open_audio import RawFormat
@@ -11,6 +12,7 @@ from ...files.recognising import open_input
 from ...files.ultrasound import CODED_BAND_HZ, needs_full_band
 from ..blocks import Block
 from ..io.sources import read_audio
+from .sound_marks import SoundMarker
 
 ULTRASOUND_LOSS = (
     f"the sound above {CODED_BAND_HZ // 1000} kHz is not kept; "
@@ -18,7 +20,7 @@ ULTRASOUND_LOSS = (
 )
 
 _MAX_TAG_BYTES = 256 << 10  # which fit a message however JSON has to escape them
-_SCANNED_SAMPLES = 1 << 16
+_OPENING_SAMPLES, _SCANNED_SAMPLES = 2048, 1 << 16
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class FileSource:
     tags: dict[str, str]
     left_out: list[str]
     has_ultrasound: bool
+    opening: str  # for `SourceFile`
 
     @classmethod
     def open(cls, path: Path, raw: RawFormat | None) -> "FileSource":
@@ -38,10 +41,13 @@ class FileSource:
         with open_input(path, raw) as reader:
             tags, rate = in_real_time(reader.tags, reader.sample_rate)
             kept = fitted(tags, limit_bytes=_MAX_TAG_BYTES)
-            has_ultrasound = needs_full_band(reader.blocks(_SCANNED_SAMPLES), rate, reader.channels)
+            (marker := SoundMarker()).push(first := reader.read(_OPENING_SAMPLES))
+            blocks = chain([first], reader.blocks(_SCANNED_SAMPLES))
+            has_ultrasound = needs_full_band(blocks, rate, reader.channels)
             left_out = [*reader.left_out, *kept.left_out]
             sample_format = reader.metadata.attachments.sample_format or ""
-            return cls(path, raw, rate, reader.channels, sample_format, kept.tags, left_out, has_ultrasound)
+            audio_format = rate, reader.channels, sample_format
+            return cls(path, raw, *audio_format, kept.tags, left_out, has_ultrasound, marker.finish().marks)
 
     def blocks(
         self, start_s: float | None, *, pace: bool | None, block_ms: int, on_problem: Callable[[str], object]

@@ -64,6 +64,7 @@ class Resender:
         self._noticed: set[str] = set()  # the streams whose notices have gone out since `_sent` was cleared
         self._timeout_s = FIRST_TIMEOUT_S
         self.is_answered = False  # whether a recorder seems to be there
+        self.untagged_streams: set[str] = set()  # of files whose tags the recorder did not keep
 
     def note(self, bundle: Bundle, *, is_live: bool) -> None:
         """Learn of a bundle that is on its way to the spool."""
@@ -100,15 +101,19 @@ class Resender:
         """Runs for the node's whole life, applying acknowledgements."""
         spool = self._backlog.spool
 
-        def apply(stream: str, held: Ranges, is_filed: bool | None) -> tuple[bool, bool]:
+        def apply(stream: str, held: Ranges, is_filed: bool | None, has_tags: bool) -> tuple[bool, bool]:
             notice = spool.notice_of(stream)
             is_whole_file = bool(notice and notice.read and not held.holes(0, notice.read.packets))
+            if has_tags:  # its notice may have come after its first audio
+                self.untagged_streams.discard(stream)
+            elif notice and notice.tags and held and is_filed is not False:
+                self.untagged_streams.add(stream)
             if not (is_whole_file and is_filed is False):  # else its end goes again, after its notice
                 spool.acknowledge(stream, held)
             return stream in spool, is_whole_file
 
-        async for stream, held, is_filed in self._acks:
-            remains, is_whole_file = await self._backlog.call(apply, stream, held, is_filed)
+        async for stream, held, is_filed, has_tags in self._acks:
+            remains, is_whole_file = await self._backlog.call(apply, stream, held, is_filed, has_tags)
             if is_whole_file and is_filed is None:
                 self.inquirer.on_old_recorder()
             spans = list(held)

@@ -137,6 +137,7 @@ class Ack(NamedTuple):
     stream: str
     held: Ranges
     is_filed: bool | None  # whether its file is listed as whole; a 0.2 recorder never says
+    has_tags: bool = False
 
 
 def pack_ack(stream: str, held: Ranges, *, has_tags: bool = False, is_filed: bool | None = None) -> bytes:
@@ -150,7 +151,7 @@ def unpack_ack(payload: bytes) -> Ack:
     stream, held, is_filed = document.get("stream"), document.get("held"), document.get("filed")
     if not (is_stream_id(stream) and is_span_list(held) and isinstance(is_filed, bool | None)):
         raise BitstreamError("an acknowledgement has a missing or impossible field")
-    return Ack(document["stream"], Ranges(document["held"]), is_filed)
+    return Ack(document["stream"], Ranges(document["held"]), is_filed, document.get("tags") is True)
 
 
 def is_span_list(value: object) -> bool:

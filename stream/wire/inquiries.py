@@ -29,7 +29,8 @@ class Verdict:
     held: list[Span] = field(default_factory=list)  # otherwise: the packets that need not be sent again
     problems: list[str] = field(default_factory=list)  # that the node found when it read the file
     overlaps: list[str] = field(default_factory=list)  # some other recordings of the same time
-    supersedes: str = ""  # an earlier sending: "same" if that began with the same sound, or else "other"
+    hidden_by: str = ""  # the stream of one of those, if it is heard instead
+    supersedes: bool = False  # an earlier sending
     shift_ms: int = 0  # by which its time was corrected in the archive
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 from ...codec.errors import BitstreamError
@@ -28,6 +28,7 @@ class SourceFile:
     former_keys: dict[str, int] = field(default_factory=dict)  # by which 0.2 knew it, with its time then
     stated: str = ""  # the time that the file gives, perhaps without a zone; empty if the user gave one
     sample_format: str = ""  # such as s24, where it is known
+    opening: str = ""  # the `Sound.marks` of its first samples, which are known before the rest is read
 
     @property
     def stream(self) -> str:
@@ -37,11 +38,26 @@ class SourceFile:
     def from_json(cls, document: Any) -> Self:
         file = from_fields(
             cls, document, name=str, size_bytes=int, sha256=str, start_ms=int, coding=dict, place=str,
-            former_keys=dict, stated=str, sample_format=str,
+            former_keys=dict, stated=str, sample_format=str, opening=str,
         )  # fmt: skip
         if not (is_sha256(file.sha256) and all(map(is_time_ms, [file.start_ms, *file.former_keys.values()]))):
             raise BitstreamError("a source file has an impossible hash or time")
         return file
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A file's samples, less the blank stretches at its two ends."""
+
+    samples: int = 0
+    checksum: int = 0
+    marks: str = ""  # running checksums, at places that are the same for every file
+
+    def includes(self, earlier: "Sound") -> bool:
+        """Whether this is the same sound, or that sound and then more."""
+        if self == earlier or not earlier.samples:
+            return True
+        return self.samples > earlier.samples and bool(earlier.marks) and self.marks.startswith(earlier.marks)
 
 
 @dataclass(frozen=True)
@@ -51,8 +67,8 @@ class WholeRead:
     packets: int
     samples: int
     sample_rate: int
-    onset: str = ""  # a hash of its first samples that are not silent, which stay as the file is filled
-    problems: list[str] = field(default_factory=list)  # sound that the file lacks, or that was not sent
+    sound: Sound = Sound()
+    problems: list[str] = field(default_factory=list)  # what the file lacks, or the archive lacks of it
 
     @property
     def duration_s(self) -> float:
@@ -60,11 +76,15 @@ class WholeRead:
 
     @classmethod
     def from_json(cls, document: Any) -> Self:
-        read = from_fields(cls, document, packets=int, samples=int, sample_rate=int, onset=str, problems=list)
+        read = from_fields(
+            cls, document, packets=int, samples=int, sample_rate=int, sound=dict, problems=list
+        )
         is_possible = min(read.packets, read.samples, read.sample_rate) > 0
         if not (is_possible and read.samples < 366 * 86_400 * read.sample_rate < 1 << 62):
             raise BitstreamError("a source file has an impossible length")
-        return read
+        return replace(
+            read, sound=from_fields(Sound, document["sound"], samples=int, checksum=int, marks=str)
+        )
 
 
 def stream_of(sha256: str, start_ms: int, coding: Coding) -> str:

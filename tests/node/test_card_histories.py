@@ -60,6 +60,19 @@ class History:
         return *self._settings, "--timezone", f"+{self._zone_h:02}:00"
 
     def _write(self, slot, tones_hz):
+        """Other audio replaces nothing by itself, so what was sent of the old file is given up first."""
+        if slot in self._files and self._was_removed(self._path(slot).name):
+            self._shifts_s[slot] = 0
+        self._fill(slot, tones_hz)
+
+    def _was_removed(self, name):
+        self._drain()
+        return run("archive", "remove", self._site.archive, "--node", "n", "--yes", "--file", name)[0] == 0
+
+    def _drain(self):
+        run("send", "--drain", *self._site.send_arguments()[2:8])
+
+    def _fill(self, slot, tones_hz):
         self._files[slot] = tones_hz
         write_tones(self._path(slot), tones_hz)
 
@@ -105,7 +118,26 @@ class History:
         slot, tones_hz, filled = self._any_slot(), self._new_tones(5), self._random.randint(0, 4)
         self._write(slot, tones_hz[:filled] + [0] * (5 - filled))
         self._must_send()
-        self._write(slot, tones_hz)
+        self._fill(slot, tones_hz)
+
+    def send_another_recorders_file(self):
+        self._must_send()
+        path = self._path(slot := self._any_slot())
+        if self._shifts_s[slot]:  # so its time is free
+            return
+        write_tones(path, self._new_tones(len(self._files[slot])))
+        code, said = self._site.send(*self._options())
+        assert code == 3, said
+        run("archive", "remove", self._site.archive, "--node", "n", "--yes", "--superseded")
+        write_tones(path, self._files[slot])
+        assert "0 file(s) read" in self._site.send(*self._options())[1]
+        (other,) = (
+            one
+            for one in Archive(self._site.archive).recordings("n")
+            if one.source_file == path.name and one.stream not in said
+        )
+        self._edit("remove", "--stream", other.stream)
+        self._check()
 
     def change_settings(self):
         self._settings = self._random.choice([one for one in SETTINGS if one != self._settings])
@@ -131,7 +163,7 @@ class History:
         self.send_without_a_recorder()
         if spooled := sorted(self._site.spool.rglob("*.spool")):
             self._random.choice(spooled).unlink()
-        run("send", "--drain", *self._site.send_arguments()[2:8])  # which reports the loss
+        self._drain()  # which reports the loss
 
     def send_without_a_recorder(self):
         self._make_work()
@@ -201,4 +233,4 @@ def _after(count, action):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CARD_HISTORIES", 2))))
 def test_after_each_exit_0_the_archive_has_every_second_of_the_card_once_at_its_time(site, seed, monkeypatch):
     monkeypatch.setattr(resending, "FIRST_TIMEOUT_S", 1)
-    History(site, seed)._play(14)
+    History(site, seed)._play(15)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import threading
 import time
 
@@ -12,7 +13,7 @@ import soundfile
 
 from melwire.audio.ffmpeg import FfmpegReader
 from melwire.stream import Archive
-from melwire.stream.node import card, fingerprints
+from melwire.stream.node import card, fingerprints, resending
 from melwire.stream.node.fingerprints import FileState, Fingerprints
 
 from ..stream.rig import RATE, Mosquitto, wait_for
@@ -100,19 +101,118 @@ def test_a_file_that_is_cut_short_is_named_by_every_run(site):
     os.utime(path, (1e9, 1e9))
     for _ in range(2):
         code, said = site.send()
-        assert (code, f"{path} is archived without some of its sound" in said) == (3, True)
+        assert (code, f"{path} is archived only in part" in said) == (3, True)
         shutil.rmtree(site.spool)
     assert site.heard(2) == TONES[:2]
 
 
-def test_another_recorders_file_of_the_same_name_is_an_overlap_and_hides_nothing(site, tmp_path):
+def edit(site, action, *options):
+    return run("archive", action, site.archive, "--node", "n", "--yes", *options)[0]
+
+
+def played(site, seconds, start_s=MORNING_S):
+    """Return each second's tone, whatever else claims that time."""
+    return tones_in(Archive(site.archive).read("n", start_s, start_s + seconds).audio, RATE)
+
+
+@pytest.mark.parametrize(
+    ("early_s", "tones"),
+    [(0, [900, 910, 920, 930]), (0, [300, 400, 900, 910]), (0, [300, 400, 0]), (1, [900, 910, 920])],
+    ids=["other sound", "the same beginning", "less of the same", "an earlier start"],
+)
+def test_a_wiped_card_stays_heard_and_stored_when_other_audio_comes_for_its_time(site, early_s, tones):
+    write_tones(site.card / FIRST, TONES[:3])
+    assert site.send()[0] == 0
+    shutil.rmtree(site.card)
+    write_tones(site.card / name_at(MORNING_S - early_s), tones)
+    for settings in (), ("--bitrate", 32):
+        code, said = site.send(*settings)
+        assert (code, "is stored but not heard" in said, played(site, 3)) == (3, True, TONES[:3])
+    assert run("archive", "check", site.archive, site.card)[0] == 3
+    assert (edit(site, "remove", "--superseded"), played(site, 3)) == (0, TONES[:3])
+    assert edit(site, "remove", "--stream", said.partition("--stream ")[2][:12]) == 0
+    assert (site.send("--bitrate", 32)[0], site.heard(len(tones), MORNING_S - early_s)) == (0, tones)
+
+
+def test_the_first_of_two_overlapping_files_stays_heard_when_it_is_sent_again(site, tmp_path):
     write_tones(site.card / FIRST, TONES[:2])
     write_tones(tmp_path / "other" / FIRST, TONES[2:4])
-    assert "overlaps" not in site.send()[1]
-    for source in (tmp_path / "other", site.card):
-        code, said = site.send(source=source)
-        assert (code, "overlaps another recording" in said) == (0, True)
-    assert "0 file(s) read" in said
+    assert (site.send()[0], site.send(source=tmp_path / "other")[0]) == (0, 3)
+    for settings in (), ("--bitrate", 32):
+        code, said = site.send(*settings)
+        assert (code, "overlaps another recording" in said, played(site, 2)) == (0, True, TONES[:2])
+
+
+def test_a_corrected_time_passes_to_the_filled_file_but_not_to_another_card(site):
+    write_tones(site.card / FIRST, [300, 0])
+    assert (site.send()[0], edit(site, "retime", "--later", "1h")) == (0, 0)
+    for tones in [300, 400], [500, 600]:
+        write_tones(site.card / FIRST, tones)
+        assert site.send()[0] == 0
+    assert (site.heard(2, MORNING_S + 3600), site.heard(2)) == ([300, 400], [500, 600])
+
+
+def test_a_superseded_sending_is_kept_while_it_is_the_last_copy(site):
+    write_tones(site.card / FIRST, TONES[:4])
+    assert site.send()[0] == 0
+    first = site.segments()
+    assert site.send("--bitrate", 32)[0] == 0
+    max(set(site.segments()) - set(first)).unlink()
+    assert (edit(site, "remove", "--superseded"), set(first) <= set(site.segments())) == (1, True)
+
+
+def test_check_says_that_a_gate_has_silenced_part_of_a_file(site):
+    write_tones(site.card / FIRST, TONES[:1])
+    assert site.send(DEAF_GATE)[0] == 0
+    assert "with silence wherever its gate was closed" in run("archive", "check", site.archive, site.card)[1]
+
+
+def test_a_folder_without_audio_is_no_card_that_may_be_wiped(site):
+    site.card.mkdir()
+    code, said = site.send()
+    assert (code, "there are no audio files" in said) == (1, True)
+
+
+def test_a_file_with_a_hole_is_archived_to_its_end_and_named_by_every_run(site, need, tmp_path):
+    site.card.mkdir()
+    path, source = site.card / name_at(MORNING_S, ".m4a"), write_tones(tmp_path / "in.wav", TONES)
+    subprocess.run([need("ffmpeg"), "-v", "error", "-i", source, "-b:a", "48k", path], check=True)
+    data = bytearray(path.read_bytes())
+    data[len(data) * 2 // 5 : len(data) * 2 // 5 + 1500] = b"\xff" * 1500
+    path.write_bytes(data)
+    os.utime(path, (1e9, 1e9))
+    for _ in range(2):
+        code, said = site.send()
+        assert (code, "some of its audio is missing" in said, site.heard(6)[3:]) == (3, True, TONES[3:])
+
+
+def test_draining_to_a_recorder_that_drops_a_files_tags_says_so(site, monkeypatch):
+    monkeypatch.setattr(card, "_PATIENCE_S", 0.1)
+    site.kill_recorder()
+    site.card.mkdir()
+    with soundfile.SoundFile(site.card / FIRST, "w", RATE, 1) as file:
+        file.title = "Pond"
+        file.write(np.full(RATE, 0.1))
+    os.utime(site.card / FIRST, (1e9, 1e9))
+    assert site.send("--give-up-s", 0)[0] == 75
+    site.start_recorder()
+    real_unpack = resending.unpack_ack
+    monkeypatch.setattr(resending, "unpack_ack", lambda ack: real_unpack(ack)._replace(has_tags=False))
+    code, said = run("send", "--drain", *site.send_arguments()[2:8])
+    assert (code, "1 file(s) were taken without their tags" in said) == (3, True)
+
+
+def test_check_tells_a_deleted_segment_from_those_that_a_cap_took(site):
+    for minute in range(2):
+        write_tones(site.card / name_at(MORNING_S + 60 * minute), TONES[minute:][:4])
+    assert site.send()[0] == 0
+    site.kill_recorder()
+    first, *rest = site.segments()
+    site.start_recorder("--max-size-mb", (sum(one.stat().st_size for one in rest) + 1) / 1e6)
+    wait_for(lambda: not first.exists() and run("archive", "check", site.archive)[0] == 0)
+    rest[-1].unlink()
+    code, said = run("archive", "check", site.archive)
+    assert (code, name_at(MORNING_S + 60) in said, FIRST in said) == (3, True, False)
 
 
 def test_with_a_start_time_the_files_after_a_bad_one_are_named_and_counted(site):

@@ -124,7 +124,7 @@ def test_a_file_that_was_cut_short_is_sent_and_exits_3(mosquitto, tmp_path, monk
     soundfile.write(path := Path("20240528_100000.wav"), voice(8), RATE)
     path.write_bytes(path.read_bytes()[: 2 * RATE])
     assert main(["send", str(path), "--no-pace", "--node", "n", "--broker", mosquitto.url]) == 3
-    assert "1 file(s) were sent without some of their sound" in capsys.readouterr().err
+    assert "1 file(s) are not archived or heard in full" in capsys.readouterr().err
 
 
 def test_a_stalled_pipe_loses_old_audio_instead_of_falling_behind(mosquitto, commands):

@@ -196,7 +196,10 @@ class JournalMaker:
         if self._edit.action == "rename":
             there = [one for one in SourceList(self._target) if one.stream not in taken]
             first = 1 + max((one.number for one in there), default=0)
-            there += [replace(one, number=first + at) for at, one in enumerate(taken.values())]
+            there += [
+                replace(one, number=first + at, queue_place=one.queue_place and first + one.queue_place)
+                for at, one in enumerate(taken.values())
+            ]
             self._lines[self._target / SOURCES_FILE] = pack_sendings(there).splitlines()
 
     def _take_ledgers(self) -> None:

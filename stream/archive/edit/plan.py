@@ -155,7 +155,7 @@ class Plan:
         if self.edit.action == "remove":  # the note may lie where the stream has no audio
             summary = self._streams[stream]
             is_selected = self.edit.selects(stream, summary.source_file)
-            is_selected &= bool(summary.superseded_by) or not self.edit.superseded_only
+            is_selected &= not self.edit.superseded_only or self._is_spare(summary)
             return (is_selected and self.edit.has_time(unix_s)) or self._takes_all_notes(stream)
         segment = self.segment_at(stream, offset_s)
         return segment is not None and segment.path in self._whole_segments
@@ -200,7 +200,7 @@ class Plan:
             if one.superseded_by:
                 replaced[one.superseded_by].append(one)
             if not edit.selects(one.stream, one.source_file) or (
-                edit.superseded_only and not one.superseded_by
+                edit.superseded_only and not self._is_spare(one)
             ):
                 continue
             change = _removal(one, edit.span) if edit.action == "remove" else self._move(one)
@@ -213,6 +213,11 @@ class Plan:
                 changes[one.stream] = Change(one, one.segments)
                 waiting.append(one.stream)
         return dict(sorted(changes.items(), key=lambda item: item[1].summary.start_s))
+
+    def _is_spare(self, summary: StreamSummary) -> bool:
+        """What is superseded is the last copy if the sending that replaced it has lost a part."""
+        later = self._streams.get(summary.superseded_by or "")
+        return later is not None and (bool(later.is_whole) or self._is_spare(later))
 
     def _move(self, summary: StreamSummary) -> Change:
         if summary.superseded_by in self._streams:

@@ -12,11 +12,11 @@ from ....codec.errors import InputError, MelwireError
 from ....files.batch.planning import Plan, find_inputs
 from ....files.encode_file import Encoding
 from ....files.recognising import open_input
-from ..source_check import SourceChecker
+from ..source_check import SourceChecker, heard_instead
 from ..source_list import Sending, SourceList
 from .catalog import Catalog
 
-State = Literal["held", "lacking", "damaged", "incomplete", "superseded", "missing", "unreadable"]
+State = Literal["held", "lacking", "hidden", "damaged", "incomplete", "superseded", "missing", "unreadable"]
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,12 @@ _SUPERSEDED: tuple[State, str] = "superseded", "another version of it was sent l
 def _state(checker: SourceChecker, sending: Sending) -> tuple[State, str]:
     stored = checker.check(sending)
     if stored.is_whole and sending.read:
-        return ("lacking", "; ".join(sending.read.problems)) if sending.read.problems else ("held", "")
+        if sending.read.problems:
+            return "lacking", "; ".join(sending.read.problems)
+        if hider := heard_instead(sending, checker.rivals(sending)):
+            return "hidden", f"it is stored, but another recording of its time is heard ({hider.name})"
+        is_gated = bool({"quiet_below_db", "send_on"} & sending.file.coding.keys())
+        return "held", "with silence wherever its gate was closed" * is_gated
     if stored.damaged:
         return "damaged", f"{checker.sources.folder / stored.damaged[0].path} is damaged; send the file again"
     if not sending.read:

@@ -18,7 +18,7 @@ from ...blocks import Block
 from ...io.conform import Conformer
 from ...wire.ranges import Ranges
 from ..recordings import Recording
-from ..source_list import Sending
+from ..source_list import Sending, unlisted_precedence
 from ..spans import Span, as_spans, iso_time, microseconds
 from .catalog import NodeRecordings, Unreadable
 from .coverage import MAX_SLIP_S, present_samples
@@ -210,8 +210,8 @@ class Selection:
 
         def precedence(track: Track) -> tuple[float, ...]:
             if sending := sendings.get(track.stream):
-                return sending.start_ms, -sending.rank[0], -sending.number, track.start
-            return round(1000 * firsts[track.stream].origin_s), 0, 1, track.start
+                return *sending.precedence, track.start
+            return *unlisted_precedence(firsts[track.stream].origin_s), track.start
 
         self._tracks = sorted(present, key=precedence)
         taken, parts = Ranges(), []

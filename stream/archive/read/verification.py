@@ -7,7 +7,7 @@ from typing import Literal
 
 from ....codec.container.reader import Damage
 from ....codec.errors import BitstreamError
-from ..names import CAPPED_FILE, SET_ASIDE
+from ..names import SET_ASIDE
 from ..recordings import Recording
 from ..source_list import Sending, SourceList
 from ..spans import EARLIEST_S, LATEST_S
@@ -48,10 +48,9 @@ class NodeVerification:
             if is_half_edited(folder.parent):
                 reason = "an edit was stopped half-way; run it again, or start the recorder, to finish it"
                 yield Fault("half_edited", node, folder.parent, reason)
-            sources, is_capped = SourceList(folder), (folder.parent / CAPPED_FILE).exists()
+            sources = SourceList(folder)
             for sending in sources:
-                is_expected = sending.is_trimmed or (is_capped and sending.read)
-                reason = "" if is_expected else _lack(sending, streams.get(sending.stream))
+                reason = "" if sending.is_trimmed else _lack(sending, streams.get(sending.stream))
                 if reason and not sources.superseded_by(sending.stream):
                     yield Fault("incomplete", node, folder, reason)
 

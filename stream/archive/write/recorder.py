@@ -119,7 +119,7 @@ class Recorder:
         while True:
             messages = await self.inbox.take(_MESSAGES_AT_ONCE, _COMMIT_EVERY_S)
             room_bytes = self._link.broker.limits.max_payload_bytes - _ACK_BYTES
-            store.max_ack_spans = min(max(2, room_bytes // _ACK_SPAN_BYTES), MAX_ACK_SPANS)
+            store.limit_acks(min(max(2, room_bytes // _ACK_SPAN_BYTES), MAX_ACK_SPANS))
             replies = await worker.call(store.file, messages)
             if time.monotonic() - committed_s >= min(_COMMIT_EVERY_S, self._settings.sync_s):
                 replies += await worker.call(store.commit)

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..names import CAPPED_FILE, EVENTS_FILE, GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
+from ..names import EVENTS_FILE, GAPS_FILE, INDEX_FILE, SET_ASIDE, parse_name
 
 # A scan remembers the oldest files, and the next comes when those are gone. A share of all is remembered,
 # so that a deletion costs the same however large the archive is.
@@ -52,10 +52,11 @@ class Retention:
         """Scan again, since files have been moved or removed."""
         self._open, self._retry_s = set(map(str, open_paths)), -math.inf
 
-    def enforce(self, open_bytes: int) -> None:
-        """Delete the oldest finished files until the caps hold."""
+    def enforce(self, open_bytes: int) -> list[Path]:
+        """Delete the oldest finished files until the caps hold, and return them."""
+        deleted: list[Path] = []
         if self._max_age_s == self._max_bytes == math.inf:
-            return
+            return deleted
         if time.monotonic() >= self._retry_s or not (self._oldest or self._knows_all):
             self._retry_s = math.inf
             remembered = max(_MIN_REMEMBERED_FILES, round(_REMEMBERED_SHARE * self._files))
@@ -71,15 +72,15 @@ class Retention:
                 break
             if not self._said:
                 log.info("the archive has reached its cap; deleting its oldest files from now on")
-                with contextlib.suppress(OSError):
-                    (self._folder / CAPPED_FILE).touch()
             self._said = True
             self._oldest.popleft()
             try:
                 _delete(Path(path))
+                deleted.append(Path(path))
             except OSError as error:
                 self._retry_later(error)
             self._closed_bytes -= size  # even so, or one failure would cost a newer file
+        return deleted
 
     def _retry_later(self, error: OSError) -> None:
         if self._retry_s == math.inf:

@@ -7,13 +7,13 @@ from pathlib import Path
 from ...wire.control import MAX_ACK_SPANS, printable
 from ...wire.inquiries import Inquiry, Verdict
 from ...wire.source_files import Coding, SourceFile, WholeRead, former_stream_of, stream_of
-from ..source_check import SourceChecker, StoredPackets
+from ..source_check import SourceChecker, StoredPackets, heard_instead
 from ..source_list import Sending, SourceList
 from .segments import add_missing_tags, set_aside
 from .stored_stream import StoredStream
 
-_TOLERATED_OVERLAP_MS = 1500  # most recorders state their times in whole seconds
 _MAX_NAMED_OVERLAPS, _MAX_SPANS, _MAX_TEXT = 2, MAX_ACK_SPANS // 8, 300  # so that an answer fits a message
+_TAG_LOSS = "the recorder could not store all of its tags"
 
 
 class SourceKeeper:
@@ -54,11 +54,18 @@ class SourceKeeper:
             else:
                 is_changed |= add_missing_tags(self.sources.folder / name.path, name, stored.ledger.tags)
         replaces = sorted({*sending.replaces, *self._former_streams(sending)})
-        sending = replace(
-            sending, replaces=replaces, verified="" if is_changed else found.stamp, is_trimmed=False
-        )
-        self.sources.add(self.sources.numbered(sending), durable=True)
+        if not stored.ledger.has_all_tags:
+            read = replace(read, problems=[*read.problems, _TAG_LOSS])
+        verified = "" if is_changed else found.stamp
+        sending = replace(sending, read=read, replaces=replaces, verified=verified, is_trimmed=False)
+        sending = self.sources.numbered(sending)
+        self.sources.add(replace(sending, queue_place=self._queue_place(sending)), durable=True)
         return True
+
+    def note_capped(self, stream: str) -> None:
+        """Tell a segment that a cap has deleted from one that is lost."""
+        if (sending := self.sources.get(stream)) and not sending.is_trimmed:
+            self.sources.add(replace(sending, is_trimmed=True))
 
     def take(self, inquiry: Inquiry) -> None:
         if inquiry != self.inquiry:  # else the node has only asked again
@@ -80,11 +87,15 @@ class SourceKeeper:
     def _verdict(self, sha256: str, start_ms: int, coding: Coding) -> Verdict:
         for sending in self.checker.heard_sendings(sha256, start_ms):
             if sending.read and sending.file.coding == coding and self._check(sending).is_whole:
+                rivals = self.checker.rivals(sending)
+                names, hider = list(dict.fromkeys(one.name for one in rivals)), heard_instead(sending, rivals)
+                earlier = [one for one in self.sources.of_same_recording(sending) if one.read]
                 return Verdict(
                     whole=True,
                     problems=[_brief(problem) for problem in sending.read.problems[:4]],
-                    overlaps=[_brief(name) for name in self._overlaps(sending)[:_MAX_NAMED_OVERLAPS]],
-                    supersedes=self._supersedes(sending),
+                    overlaps=[_brief(name) for name in names[:_MAX_NAMED_OVERLAPS]],
+                    hidden_by=hider.stream if hider else "",
+                    supersedes=bool(earlier or sending.replaces),
                     shift_ms=sending.start_ms - start_ms,
                 )
         own = self.sources.get(stream_of(sha256, start_ms, coding))
@@ -96,28 +107,16 @@ class SourceKeeper:
             self.sources.add(replace(sending, verified=found.stamp))
         return found
 
-    def _overlaps(self, sending: Sending) -> list[str]:
-        start_ms, end_ms = sending.start_ms, sending.end_ms
-        listed = [one for one in self.sources.during(start_ms, end_ms) if one.stream != sending.stream]
-        others = [(one.stream, one.file.name, one.start_ms, one.end_ms) for one in listed] + [
-            (one.stream, f"stream {one.stream}", round(1000 * one.start_s), round(1000 * one.end_s))
-            for one in self.checker.unlisted_during(start_ms, end_ms)
-        ]
-        names = (
-            name
-            for stream, name, from_ms, to_ms in others
-            if min(end_ms, to_ms) - max(start_ms, from_ms)
-            > min(_TOLERATED_OVERLAP_MS, 0.9 * (end_ms - start_ms))
-            and not self.sources.superseded_by(stream)
-        )
-        return list(dict.fromkeys(names))
-
-    def _supersedes(self, sending: Sending) -> str:
-        assert sending.read
-        onsets = [one.read.onset for one in self.sources.of_same_recording(sending) if one.read]
-        if onsets and onsets[-1] not in ("", sending.read.onset):
-            return "other"
-        return "same" if onsets or sending.replaces else ""
+    def _queue_place(self, sending: Sending) -> int:
+        """What had a time first keeps it, since its card may be wiped by now."""
+        versions = [one for one in self.sources.of_same_recording(sending) if one.read]
+        versions += [listed] if (listed := self.sources.get(sending.stream)) and listed.read else []
+        latest = max(versions, key=lambda one: one.rank, default=None)
+        if latest and latest.start_ms == sending.start_ms and latest.end_ms >= sending.end_ms:
+            return latest.queue_place
+        own = {*sending.replaces, *(one.stream for one in versions)}
+        rivals = [one for one in self.checker.rivals(sending) if one.stream not in own]
+        return sending.number if rivals else 0
 
     def _former_streams(self, sending: Sending) -> set[str]:
         """Find what 0.2 made of the same file, at the time that it gave it or at the right one."""

@@ -17,7 +17,7 @@ from melwire.codec.file_decoder import FileDecoder
 from melwire.models import model_for
 from melwire.storage import disk
 from melwire.stream.archive import gap_list as gaps_module
-from melwire.stream.archive.write import ledger, store
+from melwire.stream.archive.write import ledger, node_filer
 from melwire.stream.archive.write import segments as segments_module
 from melwire.stream.node.spool.spool_segments import find_segments
 from melwire.stream.wire.control import unpack_ack
@@ -65,7 +65,7 @@ def test_the_store_survives_an_error_or_a_kill_at_any_write(tmp_path, monkeypatc
             deliver(backlog(stream[max(0, start - 10) : min(end, start + 40)]))
 
     real_write_at = segments_module._write_at
-    monkeypatch.setattr(store, "_DISK_RETRY_S", 0)
+    monkeypatch.setattr(node_filer, "_DISK_RETRY_S", 0)
     for module, name in [
         (segments_module, "_write_at"),
         (segments_module, "replace_file"),

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from melwire.stream import Archive
-from melwire.stream.archive.write import audio_watch, ledger, store
+from melwire.stream.archive.write import audio_watch, ledger, node_filer, store
 from melwire.stream.transport.inbox import NodeMessage
 from melwire.stream.wire.control import unpack_ack, unpack_object
 from melwire.stream.wire.notices import Notice, fragments, pack_notice
@@ -93,7 +93,7 @@ def test_a_hole_is_recorded_when_no_backlog_comes(tmp_path, monkeypatch):
     archive.file(live(some(50, 81)))
     archive.commit()
     assert gaps(tmp_path) == []
-    monkeypatch.setattr(store, "_HOLE_PATIENCE_S", -1)
+    monkeypatch.setattr(node_filer, "_HOLE_PATIENCE_S", -1)
     archive.commit()
     assert gaps(tmp_path) == [(0, 60, "undelivered")]
     archive.close()
@@ -176,11 +176,11 @@ def test_a_file_that_cannot_be_opened_is_waited_for_and_then_set_aside(tmp_path,
         return read(path)
 
     monkeypatch.setattr(Path, "read_bytes", read_bytes)
-    monkeypatch.setattr(store, "_DISK_RETRY_S", 0)
+    monkeypatch.setattr(node_filer, "_DISK_RETRY_S", 0)
     archive = open_store(tmp_path)
     assert archive.file(backlog(some(580, 600))) + archive.commit() == []
     assert killed.exists()
-    monkeypatch.setattr(store, "_GIVE_UP_S", -1)
+    monkeypatch.setattr(node_filer, "_GIVE_UP_S", -1)
     assert held(archive.file(backlog(some(580, 600))) + archive.close()) == [(590, 600)]
     assert len(list(tmp_path.rglob("*.damaged"))) == 1
 
@@ -238,7 +238,7 @@ def test_the_ledgers_of_killed_streams_are_swept_and_the_caps_do_not_wait(tmp_pa
 
 def test_an_acknowledgement_of_few_spans_has_those_just_sent(tmp_path):
     archive = open_store(tmp_path, rotate_s=600)
-    archive.max_ack_spans = 3
+    archive.limit_acks(3)
     for start in range(100, 300, 20):
         archive.file(backlog(some(start, start + 10), missing=10))
     archive.commit()

@@ -8,8 +8,8 @@ import pytest
 
 from melwire.codec.errors import InputError
 from melwire.storage import disk
+from melwire.stream.archive.write import node_filer
 from melwire.stream.archive.write import segments as segments_module
-from melwire.stream.archive.write import store
 from melwire.stream.archive.write.recorder import shard_of
 from melwire.stream.transport.inbox import NodeMessage
 
@@ -63,7 +63,7 @@ def test_a_full_disk_stops_acknowledgements_until_there_is_room(tmp_path, monkey
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(store, "_DISK_RETRY_S", 0)
+    monkeypatch.setattr(node_filer, "_DISK_RETRY_S", 0)
     archive = open_store(tmp_path)
     archive.file(backlog(made_up(range(10))))
     with monkeypatch.context() as patch:

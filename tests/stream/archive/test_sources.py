@@ -1,6 +1,7 @@
 """What the recorder keeps of the files that streams were made from, and how it answers for them."""
 
 import json
+import os
 from dataclasses import asdict, replace
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from melwire.stream.archive.read.archive import Archive
 from melwire.stream.archive.source_list import SourceList
 from melwire.stream.archive.write import store as storing
+from melwire.stream.archive.write import stream_filer
 from melwire.stream.transport.inbox import NodeMessage
 from melwire.stream.wire.control import unpack_ack
 from melwire.stream.wire.inquiries import Inquiry, pack_inquiry, unpack_answer
@@ -20,7 +22,7 @@ from .helpers import backlog, open_store, record, spooled
 
 FILE = SourceFile("a.wav", 1000, "ab" * 32, 1000 * EPOCH_S, {"bitrate": 12.0})
 BETTER = replace(FILE, coding={"bitrate": 32.0})
-READ = WholeRead(41, 4 * RATE, RATE, "onset")
+READ = WholeRead(41, 4 * RATE, RATE)
 
 
 def message(payload):
@@ -67,6 +69,32 @@ def test_audio_that_came_before_its_notice_gets_the_files_tags(tmp_path):
     )
     assert verdict(tmp_path, FILE).whole
     assert Archive(tmp_path).read("n", EPOCH_S, EPOCH_S + 1).tags["site"] == "Pond"
+
+
+def test_tags_that_the_recorder_cannot_store_are_named_in_every_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream_filer, "_fit", lambda tags: "long" not in tags)
+    record(tmp_path, notice(FILE, tags={"long": "x" * 99}) + backlog(audio(FILE)))
+    assert verdict(tmp_path, FILE).problems == ["the recorder could not store all of its tags"]
+
+
+def test_a_segment_that_has_rotted_with_its_size_and_times_is_not_held(tmp_path, monkeypatch):
+    record(tmp_path, notice(FILE) + backlog(audio(FILE)))
+    assert verdict(tmp_path, FILE).whole
+    path = min(tmp_path.rglob("*.mlw"))
+    data, status, real_stat = bytearray(path.read_bytes()), path.stat(), os.stat
+    data[-100] ^= 1
+    path.write_bytes(data)
+    monkeypatch.setattr(os, "stat", lambda one, **how: status if one == path else real_stat(one, **how))
+    assert not verdict(tmp_path, FILE).whole
+
+
+def test_no_file_is_confirmed_that_the_cap_is_about_to_delete(tmp_path):
+    store = open_store(tmp_path, max_size_mb=0.01)
+    later = [replace(FILE, sha256=f"{at:064x}", start_ms=FILE.start_ms + 9000 * at) for at in range(1, 5)]
+    messages = [one for file in (FILE, *later) for one in notice(file) + backlog(audio(file))]
+    replies = store.file(messages + inquiry(FILE))
+    store.close()
+    assert not unpack_answer(replies[-1].payload)[1][0].whole
 
 
 def test_a_list_that_a_power_cut_tore_loses_only_that_line(tmp_path):
