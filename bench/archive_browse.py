@@ -23,6 +23,13 @@ from playwright.sync_api import sync_playwright
 from melwire.stream.archive.spans import iso_time
 
 DAY_S, PLAYS = 86_400, 10
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 # Notes, in ms since the page was asked for, when each thing was first seen.
 WATCH = """
@@ -43,7 +50,7 @@ AudioBufferSourceNode.prototype.start = function (whenS) {
 @contextlib.contextmanager
 def monitor(folder):
     with rig.Commands(folder) as commands:
-        flags = "--archive", "archive", "--cache-dir", "cache", "--port", 0
+        flags = "--archive", "archive", "--archive-only", "--cache-dir", "cache", "--port", 0
         process = commands.start("monitor", *flags, stdout=subprocess.PIPE, text=True)
         yield re.search(r"http://\S+", process.stdout.readline())[0]
 
@@ -107,7 +114,7 @@ def main():
     args = parser.parse_args()
     random.seed(0)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1440, "height": 900}, timezone_id="UTC")
         page.add_init_script(WATCH)
         measure(page, args.days, args.bitrate, args.view_hours)

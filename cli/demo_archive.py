@@ -28,10 +28,16 @@ _PUMP_SPEEDS_HZ = (0, *range(100, 200, 8))
 Scene = list[Packet]  # a second each
 
 
-def write_stream(node_folder: Path, info: StreamInfo, start_s: float, packets: Iterable[Packet]) -> str:
+def write_stream(
+    node_folder: Path,
+    info: StreamInfo,
+    start_s: float,
+    packets: Iterable[Packet],
+    segment_s: float = _SEGMENT_S,
+) -> str:
     """Store packets as a recorder would, and return their stream. Each segment must start at a sync point."""
     stream, numbered = secrets.token_hex(STREAM_ID_BYTES), enumerate(packets)
-    while segment := list(itertools.islice(numbered, round(_SEGMENT_S / info.packet_s))):
+    while segment := list(itertools.islice(numbered, round(segment_s / info.packet_s))):
         start_sample = info.start_sample(segment[0][0])
         captured_ms = 1000 * (start_s + start_sample / info.sample_rate)
         tags = {"node": node_folder.name, "stream": stream, "start_sample": str(start_sample)}

@@ -64,7 +64,7 @@ def run_monitor(clip: Path, port: int, model: ModelChoice) -> int:
     pausing = np.concatenate([recording[: 3 * rate], np.zeros_like(recording[: 4 * rate])])
     halves = recording[len(recording) // 2 :], recording[: len(recording) // 2]
     nodes: dict[str, tuple[Floats, int, dict[str, Any]]] = {
-        "studio": (recording, rate, {"packet_ms": 60}),
+        "studio": (recording, rate, {"packet_ms": 60, "tag": {"floor": "1"}}),
         "hallway": (pausing, rate, {"quiet_below_db": -60}),
         "attic": (np.concatenate(halves), rate, {"base_only": True, "packet_ms": 1000}),
         "garden": (sounds.birds(), sounds.RATE_HZ, {"bitrate": 12}),
@@ -78,14 +78,16 @@ def run_monitor(clip: Path, port: int, model: ModelChoice) -> int:
 
     async def serve(folder: Path) -> None:
         broker = LocalBroker()
-        settings = MonitorSettings(port=port, archive=folder / "archive", cache_dir=folder / "cache")
+        settings = MonitorSettings(
+            port=port, steer=True, archive=folder / "archive", cache_dir=folder / "cache"
+        )
         monitor = Monitor(broker, settings, model)
         await race(
             monitor.run(lambda url: print(f"The monitor is at {url} (Ctrl-C stops it)", flush=True)),
             *(
                 Pipeline(
                     _loop(audio, hz, options.get("packet_ms", 100)),
-                    Sender(name, broker, model=model.load(), tag={"kind": "demo"}, **options),
+                    Sender(name, broker, model=model.load(), allow_set=True, state_dir=folder, **options),
                 ).run()
                 for name, (audio, hz, options) in nodes.items()
             ),

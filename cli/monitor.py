@@ -21,8 +21,8 @@ def run(args: argparse.Namespace) -> int:
     settings = pick(MonitorSettings, values)
     model = chosen_model(values)
     model.load()  # so that a bad model or device fails now, and not at the first packet
-    live = settings.archive is None or "broker" in values
-    monitor = Monitor(pick(BrokerSettings, values), settings, model, live=live)
+    is_optional = settings.archive is not None and "broker" not in values
+    monitor = Monitor(pick(BrokerSettings, values), settings, model, is_broker_optional=is_optional)
     gc.freeze()  # so that no collection searches the web server's modules
     suffix = "?token=TOKEN" if settings.token or settings.token_file else ""
     run_until_stopped(monitor.run(lambda url: print(f"The monitor is at {url}{suffix}", flush=True)))

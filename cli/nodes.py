@@ -54,6 +54,7 @@ def _row(node: Figures) -> tuple[str, ...]:
 
     notes = [f"{key}={value}" for key, value in node.tags.items()]
     notes += [f"({node.problem})"] * bool(node.problem)
+    notes += ["(its spool is not delivered)"] * bool(node.state == "ended" and node.spool_s)
     notes += ["(name conflict)"] * bool(node.name_conflicts)
     notes += [f"({node.bad_messages} bad messages)"] * bool(node.bad_messages)
     notes += [f"(spool dropped {shown(node.spool_dropped_s, 0)} s)"] * bool(node.spool_dropped_s)

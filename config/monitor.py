@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .options import Settings, setting
+from .time_syntax import parse_zone
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,15 @@ class MonitorSettings(Settings):
     token: str | None = setting(None, str, "what a browser must show", secret=True)
     token_file: Path | None = setting(None, Path, "holds the token, if MELWIRE_TOKEN does not", "FILE")
     public_host: str | None = setting(None, str, "the name by which browsers reach this server", "NAME")
-    archive: Path | None = setting(None, Path, "also browse this archive; a broker is then optional", "DIR")
+    steer: bool = setting(False, bool, "let the page mute nodes and change their bitrate")
+    archive: Path | None = setting(None, Path, "also browse this archive", "DIR")
+    archive_only: bool = setting(False, bool, "use no broker, and serve no live page")
+    timezone: str | None = setting(
+        None, str, "of a tree's times that state none (default: local)", "ZONE", check=parse_zone
+    )
+    name_pattern: str | None = setting(
+        None, str, "where a tree's names have their time, such as %d%m%y_%H%M%S", "PATTERN"
+    )
     cache_dir: Path | None = setting(
         None, Path, "for its summaries (default: MELWIRE_CACHE_DIR)", "DIR", variable=False
     )

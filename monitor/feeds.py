@@ -1,13 +1,21 @@
-"""What browsers are sent. Each has its own queue that drops the oldest, so a slow one delays no other."""
+"""What browsers are sent. Each has its own queue that drops the oldest, so a slow one delays no other.
+
+Only the nodes that a page shows are decoded. The packets of the others wait, for as long as a card is wide.
+"""
 
 import asyncio
 import contextlib
+import functools
 import json
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..audio.pcm import to_bytes
+from ..codec.errors import MelwireError
+from ..codec.packets import StreamInfo
 from ..codec.types import Floats
 from ..config.wording import as_flags
 from ..stream.blocks import Block
@@ -21,43 +29,88 @@ from ..stream.transport.link import BrokerChoice
 from ..stream.wire.tracking import Step, Tracker
 from .fleet import Fleet
 from .health import Watch
-from .spectrograms import HISTORY_COLUMNS, ROWS, LiveSpectrogram, draw_together, pack_columns
+from .spectrograms import HISTORY_COLUMNS, HISTORY_S, ROWS, LiveSpectrogram, draw_together, pack_columns
 
 _DRAW_EVERY_S, _FIGURES_EVERY_S = 0.2, 0.5
-_MAX_UNDRAWN_STEPS = 20_000
+_SYNC_S = 1  # that may pass before a packet can be decoded
 _MAX_UNSENT_BYTES = 2 << 20
 _MAX_LAG_S = 3
 
 Update = str | bytes
 
 
+@dataclass(eq=False)
+class Viewer:
+    updates: Queue[Update]
+    nodes: set[str] | None  # whose columns it is sent; None is all
+
+    def shows(self, node: str) -> bool:
+        return self.nodes is None or node in self.nodes
+
+
+class _Card:
+    """One node's picture, and the steps that are not in it yet."""
+
+    def __init__(self, node: str, watch: Watch, get_model: GetModel) -> None:
+        self.watch, self.picture = watch, LiveSpectrogram()
+        self._new_decoder = functools.partial(LiveDecoder, node, watch.tracker, get_model, "frames")
+        self.decoder = self._new_decoder()
+        self.undrawn: deque[Step] = deque()
+        self._undrawn_s, self._has_lost_steps = 0.0, False
+
+    def add(self, step: Step) -> None:
+        self.undrawn.append(step)
+        self._undrawn_s += _duration_s(step)
+        while self._undrawn_s > HISTORY_S + _SYNC_S and len(self.undrawn) > 1:
+            self._undrawn_s -= _duration_s(self.undrawn.popleft())
+            self._has_lost_steps = True
+
+    def take(self) -> list[Step]:
+        if self._has_lost_steps:
+            self.decoder = self._new_decoder()
+            self.picture.history.clear()
+        steps, self._undrawn_s, self._has_lost_steps = list(self.undrawn), 0.0, False
+        self.undrawn.clear()
+        return steps
+
+    def recent_columns(self) -> list[bytes]:
+        return [] if self._has_lost_steps else list(self.picture.history)
+
+
 class Feeds:
-    def __init__(self, broker: BrokerChoice, get_model: GetModel, *, has_archive: bool = False) -> None:
-        self.fleet = Fleet(broker, self._on_step)
+    def __init__(
+        self, broker: BrokerChoice, get_model: GetModel, *, has_archive: bool = False, may_steer: bool = False
+    ) -> None:
+        self.fleet, self.may_steer = Fleet(broker, self._on_step), may_steer
         self._get_model, self._has_archive = get_model, has_archive
-        self._undrawn: Queue[tuple[str, Step]] = Queue(
-            _MAX_UNDRAWN_STEPS, "drop_oldest", max_wait_s=_MAX_LAG_S
-        )
-        self._pictures: dict[Watch, tuple[LiveDecoder, LiveSpectrogram]] = {}
-        self._viewers: list[Queue[Update]] = []
+        self._cards: dict[str, _Card] = {}
+        self._new_streams: dict[Watch, StreamInfo] = {}
+        self._model_names: dict[str, str] = {}  # by id
+        self._viewers: list[Viewer] = []
+        self._announced: set[str] = set()
         self._listeners: list[tuple[str, Queue[Step]]] = []
 
-    async def run(self) -> None:
-        await race(self.fleet.run(), self._draw(), self._report())
+    async def serve(self) -> None:
+        """Run beside `fleet.run`."""
+        await race(self._draw(), self._report())
 
     @contextlib.contextmanager
-    def view(self) -> Iterator[Queue[Update]]:
-        """Yield figures as JSON and spectrogram columns as bytes, starting with the recent past."""
-        updates: Queue[Update] = Queue(_MAX_UNSENT_BYTES, "drop_oldest", max_wait_s=_MAX_LAG_S, weigh=len)
-        updates.offer(self._figures())
-        for node, watch in self.fleet.watches.items():
-            if watch in self._pictures:
-                updates.offer(pack_columns(node, list(self._pictures[watch][1].history)))
-        self._viewers.append(updates)
+    def view(self, nodes: set[str] | None = None) -> Iterator[Viewer]:
+        """Its updates are figures as JSON and spectrogram columns as bytes, starting with the recent past."""
+        viewer = Viewer(Queue(_MAX_UNSENT_BYTES, "drop_oldest", max_wait_s=_MAX_LAG_S, weigh=len), set())
+        viewer.updates.offer(self._figures())
+        self.choose(viewer, nodes)
+        self._viewers.append(viewer)
         try:
-            yield updates
+            yield viewer
         finally:
-            self._viewers.remove(updates)
+            self._viewers.remove(viewer)
+
+    def choose(self, viewer: Viewer, nodes: set[str] | None) -> None:
+        unseen = [node for node in self._cards if not viewer.shows(node)]
+        viewer.nodes = nodes
+        for node in filter(viewer.shows, unseen):
+            viewer.updates.offer(pack_columns(node, self._cards[node].recent_columns()))
 
     async def listen(self, node: str, rate_hz: int) -> AsyncGenerator[Update, None]:
         """Yield a node's sound as 16-bit mono, no bytes where a stream starts, and text if sound is lost."""
@@ -78,14 +131,15 @@ class Feeds:
             self._listeners.remove((node, steps))
 
     def _on_step(self, node: str, step: Step) -> None:
-        self._undrawn.offer((node, step))
+        watch, card = self.fleet.watches[node], self._cards.get(node)
+        if card is None or card.watch is not watch:
+            card = self._cards[node] = _Card(node, watch, self._get_model)
+        card.add(step)
+        if step.restart:
+            self._new_streams[watch] = step.info
         for wanted, steps in self._listeners:
             if wanted == node:
                 steps.offer(step)
-
-    def _broadcast(self, update: Update) -> None:
-        for updates in self._viewers:
-            updates.offer(update)
 
     def _figures(self) -> str:
         link = self.fleet.link
@@ -93,6 +147,8 @@ class Feeds:
         page = {
             "refusal": as_flags(str(link.error)) if isinstance(link.error, RefusedError) else None,
             "has_archive": self._has_archive,
+            "may_steer": self.may_steer,
+            "models": self._model_names,
             "max_ahead_s": MAX_AHEAD_S,
             "max_pause_s": MAX_PAUSE_S,
             "broker": link.broker.url,
@@ -102,34 +158,48 @@ class Feeds:
         }
         return json.dumps({**page, "nodes": nodes})
 
+    def _announce(self) -> None:
+        self._announced, figures = set(self.fleet.watches), self._figures()
+        for viewer in self._viewers:
+            viewer.updates.offer(figures)
+
     async def _report(self) -> None:
         while True:
             await asyncio.sleep(_FIGURES_EVERY_S)
             if self._viewers:
-                self._broadcast(self._figures())
+                self._announce()
 
     async def _draw(self) -> None:
         with contextlib.closing(Worker("spectrograms", runs_model=True)) as worker:
             while True:
                 await asyncio.sleep(_DRAW_EVERY_S)
-                steps: dict[str, list[Step]] = {}
-                for node, step in await self._undrawn.take(_MAX_UNDRAWN_STEPS):
-                    steps.setdefault(node, []).append(step)
-                watches = self.fleet.watches
-                if self._viewers and not all(watch in self._pictures for watch in watches.values()):
-                    self._broadcast(self._figures())  # a page drops the columns of a node that has no card
-                self._pictures = {watch: self._picture(node, watch) for node, watch in watches.items()}
-                jobs = {node: self._pictures[watches[node]] for node in steps if node in watches}
-                drawn = await worker.call(_draw_all, jobs, steps)
+                while self._new_streams:
+                    await self._find_model(worker, *self._new_streams.popitem())
+                for node in self._cards.keys() - self.fleet.watches.keys():
+                    del self._cards[node]
+                jobs = {
+                    node: (card, card.take())
+                    for node, card in self._cards.items()
+                    if card.undrawn and any(viewer.shows(node) for viewer in self._viewers)
+                }
+                if not jobs:
+                    continue
+                if not jobs.keys() <= self._announced:  # a page drops the columns of a node that has no card
+                    self._announce()
+                drawn = await worker.call(_draw_all, jobs)
                 for node, columns in drawn.items():
-                    jobs[node][1].history.extend(columns)
-                if drawn:
-                    self._broadcast(b"".join(pack_columns(node, columns) for node, columns in drawn.items()))
+                    jobs[node][0].picture.history.extend(columns)
+                records = {node: pack_columns(node, columns) for node, columns in drawn.items()}
+                for viewer in self._viewers:
+                    if shown := [record for node, record in records.items() if viewer.shows(node)]:
+                        viewer.updates.offer(b"".join(shown))
 
-    def _picture(self, node: str, watch: Watch) -> tuple[LiveDecoder, LiveSpectrogram]:
-        if watch in self._pictures:
-            return self._pictures[watch]
-        return LiveDecoder(node, watch.tracker, self._get_model, "frames"), LiveSpectrogram()
+    async def _find_model(self, worker: Worker, watch: Watch, info: StreamInfo) -> None:
+        try:
+            self._model_names[info.model_id.hex()] = (await worker.call(self._get_model, info)).name
+            watch.lacked_model_id = b""
+        except MelwireError:
+            watch.lacked_model_id = info.model_id
 
 
 class _Listener:
@@ -160,13 +230,11 @@ def _duration_s(step: Step) -> float:
     return len(step.packets) * step.info.packet_s
 
 
-def _draw_all(
-    jobs: dict[str, tuple[LiveDecoder, LiveSpectrogram]], steps: dict[str, list[Step]]
-) -> dict[str, list[bytes]]:
+def _draw_all(jobs: dict[str, tuple[_Card, list[Step]]]) -> dict[str, list[bytes]]:
     drawn = draw_together(
         {
-            picture: [block for step in steps[node] for block in decoder.decode(step)]
-            for node, (decoder, picture) in jobs.items()
+            card.picture: [block for step in steps for block in card.decoder.decode(step)]
+            for card, steps in jobs.values()
         }
     )
-    return {node: drawn[picture] for node, (_, picture) in jobs.items() if picture in drawn}
+    return {node: drawn[card.picture] for node, (card, _) in jobs.items() if card.picture in drawn}

@@ -1,6 +1,7 @@
 """The monitor's web server."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Awaitable, Callable
 
@@ -8,13 +9,15 @@ from ..codec.errors import InputError, MelwireError
 from ..config.monitor import MonitorSettings
 from ..config.wording import as_flags
 from ..models import ModelChoice
-from ..stream.archive.read.archive import Archive
+from ..stream.tasks import race
+from ..stream.transport.base import RefusedError
 from ..stream.transport.link import BrokerChoice
 from .access import Access
 from .feeds import Feeds
 from .history.routes import HistoryRoutes
+from .history.survey import SurveyedArchive
 from .live import LiveRoutes
-from .web import asset_routes, web
+from .web import asset_routes, page_file, web
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; form-action 'self'; frame-ancestors 'none'",
@@ -25,9 +28,11 @@ _HEADERS = {
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
+log = logging.getLogger("melwire")
+
 
 class Monitor:
-    """Without `live` it uses no broker, and serves only the archive."""
+    """With `is_broker_optional`, the archive's page comes first if the broker is absent or refuses."""
 
     def __init__(
         self,
@@ -35,15 +40,21 @@ class Monitor:
         settings: MonitorSettings,
         model: ModelChoice | None = None,
         *,
-        live: bool = True,
+        is_broker_optional: bool = False,
     ) -> None:
+        if settings.archive_only and not settings.archive:
+            raise InputError("`archive_only=True` leaves nothing to serve; give `archive=DIR` too")
         self._settings, self._access = settings, Access(settings)
+        self._is_broker_optional = is_broker_optional
         model = model or ModelChoice(strict=False)
-        self._feeds = Feeds(broker, model, has_archive=bool(settings.archive)) if live else None
-        self._history = None
+        self._feeds = self._history = None
+        if not settings.archive_only:
+            self._feeds = Feeds(broker, model, has_archive=bool(settings.archive), may_steer=settings.steer)
         if settings.archive:
-            archive = Archive(settings.archive, model=model)
-            self._history = HistoryRoutes(archive, settings.cache_dir, has_live_page=live)
+            archive = SurveyedArchive(
+                settings.archive, model=model, timezone=settings.timezone, name_pattern=settings.name_pattern
+            )
+            self._history = HistoryRoutes(archive, settings.cache_dir, has_live_page=bool(self._feeds))
 
     async def run(self, on_ready: Callable[[str], None]) -> None:
         """Serve until cancelled; `on_ready` is given the page's URL."""
@@ -61,9 +72,31 @@ class Monitor:
                     f"cannot listen on {host}:{port}: {reason}; change `port=` or `host=`"
                 ) from None
             on_ready(f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}/")
-            await (self._feeds.run() if self._feeds else asyncio.Event().wait())
+            await self._follow_nodes()
+            await asyncio.Event().wait()
         finally:
             await runner.cleanup()
+
+    async def _follow_nodes(self) -> None:
+        if self._feeds:
+            await race(self._keep_broker(self._feeds), self._feeds.serve())
+
+    async def _keep_broker(self, feeds: Feeds) -> None:
+        try:
+            await feeds.fleet.run()
+        except RefusedError as error:
+            if not self._is_broker_optional:
+                raise
+            log.warning("%s; only the archive is shown", error)
+            await asyncio.Event().wait()
+
+    async def _front_page(self, request: web.Request) -> web.Response:
+        link = self._feeds.fleet.link if self._feeds else None
+        if link is None or (
+            self._is_broker_optional and link.error and not link.connections and "live" not in request.query
+        ):
+            return web.Response(status=303, headers={"Location": "./archive"})
+        return web.Response(text=page_file("index.html"), content_type="text/html")
 
     def _app(self) -> web.Application:
         @web.middleware
@@ -79,7 +112,7 @@ class Monitor:
 
         app = web.Application(middlewares=[guard])
         app.on_response_prepare.append(add_headers)
-        app.add_routes(asset_routes())
+        app.add_routes([web.get("/", self._front_page), *asset_routes()])
         if self._feeds:
             app.add_routes(LiveRoutes(self._feeds).routes)
         if self._history:

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from ..codec.packets import frame_samples_at
 from ..codec.types import Floats
 from ..stream.blocks import Block
 from .history.columns import format_of
 
 ROWS = 96
-HISTORY_COLUMNS = 300
+HISTORY_COLUMNS, HISTORY_S = 300, 12
+_COLUMN_S = HISTORY_S / HISTORY_COLUMNS
 _RANGE_DB = 65
 _LOWEST_TOP_DB = -55  # or a silent room's noise would be turned up to full brightness
 _TOP_DECAY_DB = 0.02  # for each column
@@ -20,18 +22,27 @@ _MEL_CORNER_HZ = 700
 
 
 class LiveSpectrogram:
-    """A column is `ROWS` bytes of brightness, lowest frequency first, for two frames: 40 ms."""
+    """A column is `ROWS` bytes of brightness, lowest frequency first, for the loudest of 40 ms of frames."""
 
     def __init__(self) -> None:
         self.history: deque[bytes] = deque(maxlen=HISTORY_COLUMNS)
         self._spare = np.empty((0, ROWS), np.float32)
+        self._due = 0.0  # frames by which the columns so far have fallen short
         self._top_db = float(_LOWEST_TOP_DB)
 
-    def _pair_up(self, rows: Floats) -> list[Floats]:
-        """Return an even number of frames, starting with the one that was left over."""
-        spare, taken = self._spare, len(rows) - (len(self._spare) + len(rows)) % 2
-        self._spare = rows[taken:].copy()
-        return [spare, rows[:taken]]
+    def _divide(self, rows: Floats, frames_per_column: float) -> tuple[list[Floats], list[int]]:
+        """Return whole columns' frames, starting with those left over, and how many each column takes."""
+        spare, sizes = self._spare, []
+        left = len(spare) + len(rows)
+        while (size := max(1, round(frames_per_column + self._due))) <= left:
+            self._due += frames_per_column - size
+            sizes.append(size)
+            left -= size
+        if left > len(rows):  # which completes no column, or a stream with longer frames has begun
+            rows = np.concatenate([spare, rows])
+            spare = spare[:0]
+        self._spare = rows[len(rows) - left :].copy()
+        return [spare, rows[: len(rows) - left]], sizes
 
     def _follow_top(self, peaks_db: list[float]) -> float:
         self._top_db = max(self._top_db - _TOP_DECAY_DB * len(peaks_db), _LOWEST_TOP_DB, *peaks_db)
@@ -48,16 +59,31 @@ def draw_together(jobs: Mapping[LiveSpectrogram, list[Block]]) -> dict[LiveSpect
         [_rows(list(alike), *kind[:2]) for kind, alike in itertools.groupby(heard, format_of)]
     )
     spans = _spans(frame_counts[picture] for picture in pictures)
-    paired = [picture._pair_up(rows[span]) for picture, span in zip(pictures, spans, strict=True)]
-    frames = np.concatenate([part for parts in paired for part in parts])
-    columns = np.maximum(frames[::2], frames[1::2])
-    counts = [sum(map(len, parts)) // 2 for parts in paired]
+    divided = [
+        picture._divide(rows[span], _frames_per_column(jobs[picture][-1]))
+        for picture, span in zip(pictures, spans, strict=True)
+    ]
+    frames = np.concatenate([part for parts, _ in divided for part in parts])
+    sizes = [size for _, its_sizes in divided for size in its_sizes]
+    columns = _loudest(frames, sizes)
+    counts = [len(its_sizes) for _, its_sizes in divided]
     spans, peaks_db = _spans(counts), columns.max(axis=1).tolist()
     tops_db = [picture._follow_top(peaks_db[span]) for picture, span in zip(pictures, spans, strict=True)]
     columns -= np.repeat(np.array(tops_db, np.float32) - _RANGE_DB, counts)[:, None]
     data = np.maximum(columns * (255 / _RANGE_DB), 0).astype(np.uint8).tobytes()  # none is over its top
     drawn = [data[at : at + ROWS] for at in range(0, len(data), ROWS)]
     return {picture: drawn[span] for picture, span in zip(pictures, spans, strict=True)}
+
+
+def _frames_per_column(block: Block) -> float:
+    """An ultrasound stream has many more than the usual two."""
+    return _COLUMN_S * block.sample_rate / (block.frame_samples or frame_samples_at(block.sample_rate))
+
+
+def _loudest(frames: Floats, sizes: list[int]) -> Floats:
+    if sizes.count(2) == len(sizes):  # several times quicker than the general way
+        return np.maximum(frames[::2], frames[1::2])
+    return np.maximum.reduceat(frames, [span.start for span in _spans(sizes)])
 
 
 def _spans(counts: Iterable[int]) -> list[slice]:

@@ -11,6 +11,13 @@ from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
 PICTURES = Path(__file__).parents[1] / "docs/images"
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 FILL_MS = 14_000  # until the live spectrograms are full
 SUMMARISING_MS = 600_000
 
@@ -31,7 +38,7 @@ def select(page: Page, start: float, end: float) -> None:
 
 def shoot(url: str) -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1280, "height": 720}, locale="en-GB")
         page.goto(url)
         page.wait_for_timeout(FILL_MS)
@@ -42,7 +49,7 @@ def shoot(url: str) -> None:
         page.get_by_role("button", name="Zoom to selection").click()
         select(page, 0.4, 0.44)
         expect(page.locator("#plot")).to_have_attribute("aria-busy", "false", timeout=SUMMARISING_MS)
-        page.get_by_role("button", name="Play").click()
+        page.get_by_role("button", name="Play", exact=True).click()
         save(page, "archive.png")
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from ...codec.errors import InputError
 from .columns import Levels
+from .tiles import FINGERPRINT_BYTES, Subject
 
 MAX_BYTES = 2 * 10**9  # several months of one node
-FINGERPRINT_BYTES = 8
 
 _LAYOUT = "summaries-1"  # another number is needed when the columns or the files change
 _HEAD = struct.Struct(f"<{FINGERPRINT_BYTES}sHII")  # then the coarse and the fine levels, each compressed
@@ -44,9 +44,9 @@ class SummaryCache:
         self._archive = str(archive_folder.resolve())
         self._bytes_until_pruning = 0
 
-    def load(self, node: str, tile: int, *, fine: bool) -> Summary | None:
+    def load(self, subject: Subject, tile: int, *, fine: bool) -> Summary | None:
         try:
-            with self._path(node, tile).open("rb") as file:
+            with self._path(subject, tile).open("rb") as file:
                 fingerprint, rows, coarse_bytes, fine_bytes = _HEAD.unpack(file.read(_HEAD.size))
                 if _HEAD.size + coarse_bytes + fine_bytes != os.fstat(file.fileno()).st_size:
                     return None
@@ -56,13 +56,13 @@ class SummaryCache:
         except (OSError, ValueError, struct.error, zlib.error):
             return None
 
-    def store(self, node: str, tile: int, fingerprint: bytes, coarse: Levels, fine: Levels) -> None:
+    def store(self, subject: Subject, tile: int, fingerprint: bytes, coarse: Levels, fine: Levels) -> None:
         parts = [zlib.compress(levels.tobytes(), 1) for levels in (coarse, fine)]
         data = b"".join([_HEAD.pack(fingerprint, fine.shape[1], *map(len, parts)), *parts])
         if self._bytes_until_pruning <= 0:
             self._prune()
         self._bytes_until_pruning -= len(data)
-        path = self._path(node, tile)
+        path = self._path(subject, tile)
         try:
             with contextlib.suppress(FileNotFoundError):  # the cache is being deleted just now
                 self._root.mkdir(0o700, parents=True, exist_ok=True)
@@ -77,8 +77,9 @@ class SummaryCache:
         if self._temporary:
             self._temporary.cleanup()
 
-    def _path(self, node: str, tile: int) -> Path:
-        return self._root / f"{_folder_name(f'{self._archive}:{node}')}/{tile}.summary"
+    def _path(self, subject: Subject, tile: int) -> Path:
+        name = ":".join([self._archive, *filter(None, subject)])
+        return self._root / f"{_folder_name(name)}/{tile}.summary"
 
     def _prune(self) -> None:
         """Delete those written longest ago, to leave room for what comes before the next pruning."""

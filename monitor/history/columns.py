@@ -23,6 +23,7 @@ _LOWEST_HZ, _MEL_CORNER_HZ, _ROW_STEP = 50, 700, 0.018
 _ROWS_HZ = (_LOWEST_HZ + _MEL_CORNER_HZ) * np.exp(_ROW_STEP * np.arange(330)) - _MEL_CORNER_HZ  # to 280 kHz
 _POWER_OF_LEVEL = to_power(np.float32(SILENCE_DB) + LEVEL_STEP_DB * np.arange(-1, 255, dtype=np.float32))
 _BLOCKS_AT_ONCE = 50
+_SLIVER = 1e-4  # of a column, which is only rounding
 
 
 def rows_hz(rows: int) -> list[int]:
@@ -36,31 +37,49 @@ class Columns:
         self._span = span
         self._sums, self._weights = np.zeros((count, 1), np.float32), np.zeros(count, np.float32)
 
-    def add_blocks(self, blocks: Iterable[Block], frame_s: float) -> None:
+    def add_blocks(self, blocks: Iterable[Block]) -> None:
         heard = (block for block in blocks if len(block.frames) and not block.concealed)
         for (rate_hz, centres, _), alike in itertools.groupby(heard, format_of):
             to_rows = _bands_to_rows(rate_hz, centres)
             while batch := list(itertools.islice(alike, _BLOCKS_AT_ONCE)):
                 power = to_power(np.concatenate([block.frames for block in batch])).mean(axis=1)
-                times_s = [block.captured_s + frame_s * np.arange(len(block.frames)) for block in batch]
-                self._add(np.concatenate(times_s), power, to_rows)
+                places = self._place(np.concatenate(list(map(_frame_times_s, batch))))
+                self._add(np.floor(places).astype(int), power, np.ones(len(power)), to_rows)
 
     def add_levels(self, span: Span, levels: Levels) -> None:
-        """Add columns that divide `span` evenly, and are no wider than these."""
-        times_s = span.start_s + (np.arange(len(levels)) + 0.5) * span.duration_s / len(levels)
+        """Add columns that divide `span` evenly, and are no wider than these. One may be shared by two."""
+        edges = self._place(span.start_s + np.arange(len(levels) + 1) * span.duration_s / len(levels))
         heard = levels.any(axis=1)
-        self._add(times_s[heard], _POWER_OF_LEVEL[levels[heard]])
+        starts, ends, power = edges[:-1][heard], edges[1:][heard], _POWER_OF_LEVEL[levels[heard]]
+        places = np.floor(starts + _SLIVER)
+        spilt = np.maximum(0, ends - places - 1) / (ends - starts)
+        for step, weights in enumerate((1 - spilt, spilt)):
+            kept = weights > _SLIVER
+            shares = power[kept] * weights[kept, None].astype(np.float32)
+            self._add(places[kept].astype(int) + step, shares, weights[kept])
 
     def levels(self) -> Levels:
-        levels_db = to_db(np.divide(self._sums, np.maximum(self._weights, 1)[:, None], dtype=np.float32))
+        levels_db = to_db(
+            np.divide(self._sums, np.maximum(self._weights, _SLIVER)[:, None], dtype=np.float32)
+        )
         steps = np.clip(np.rint((levels_db - SILENCE_DB) / LEVEL_STEP_DB) + 1, 1, 255)
         levels: Levels = (steps * (self._weights > 0)[:, None]).astype(np.uint8)
         return levels
 
-    def _add(self, times_s: NDArray[np.float64], power: Floats, to_rows: Floats | None = None) -> None:
-        count = len(self._weights)
-        places = np.floor((times_s - self._span.start_s) * count / self._span.duration_s).astype(int)
-        if not (inside := (places >= 0) & (places < count)).any():
+    def _place(self, times_s: NDArray[np.floating]) -> NDArray[np.floating]:
+        places: NDArray[np.floating] = (
+            (times_s - self._span.start_s) * len(self._weights) / self._span.duration_s
+        )
+        return places
+
+    def _add(
+        self,
+        places: NDArray[np.intp],
+        power: Floats,
+        weights: NDArray[np.floating],
+        to_rows: Floats | None = None,
+    ) -> None:
+        if not (inside := (places >= 0) & (places < len(self._weights))).any():
             return
         places, power = places[inside], power[inside]
         starts = np.flatnonzero(np.diff(places, prepend=-1))
@@ -69,7 +88,14 @@ class Columns:
         if (missing := sums.shape[1] - self._sums.shape[1]) > 0:
             self._sums = np.pad(self._sums, ((0, 0), (0, missing)))
         self._sums[places[starts], : sums.shape[1]] += sums
-        self._weights[places[starts]] += np.diff(starts, append=len(places))
+        self._weights[places[starts]] += np.add.reduceat(weights[inside], starts)
+
+
+def _frame_times_s(block: Block) -> NDArray[np.floating]:
+    """Return the frames' centres. A frame comes with the block of audio that it finishes."""
+    hop, start = block.frame_samples, block.start_sample
+    first = -(-start // hop) + 1 if start else 0
+    return block.captured_s + ((first + np.arange(len(block.frames))) * hop - start) / block.sample_rate
 
 
 def format_of(block: Block) -> tuple[int, bytes, int]:

@@ -1,33 +1,32 @@
 """Draws any span of a node's past, from the base layer.
 
-A few minutes are decoded on the spot. Longer spans come from summaries of ten-minute tiles, each with fine
-and coarse columns. A summary carries a fingerprint of its tile's coverage and streams, so audio that
-arrives late, or replaces other audio, outdates it. Summaries are made only while a page asks for them, a
-little in each request: first a draft of each tile from one second of it, which gives the whole picture soon,
-and then the true ones.
+A few minutes are decoded on the spot. Longer spans come from summaries of tiles, each with fine and coarse
+columns and the tile's fingerprint. Summaries are made only while a page asks for them, a little in each
+request: first a draft of each tile from one second of it, which gives the whole picture soon, and then the
+true ones.
 """
 
 import contextlib
 import enum
-import hashlib
-import math
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...codec.errors import InputError, MelwireError
+from ...codec.errors import MelwireError
 from ...codec.packets import FRAMES_PER_S
-from ...stream.archive.read.archive import Archive
-from ...stream.archive.spans import Span
-from .cache import FINGERPRINT_BYTES, Summary, SummaryCache
+from ...stream.archive.read.selection import Overlap, Selection
+from ...stream.archive.spans import Span, as_spans, microseconds
+from .cache import Summary, SummaryCache
 from .columns import Columns, Levels
+from .survey import Fault, Survey, SurveyedArchive, as_ranges_us, reaches_into
+from .tiles import FINGERPRINT_BYTES, TILE_S, Subject, Tile, fingerprint_of, tiles_of, whole_tiles
 
-TILE_S, _FINE_S, _COARSE_S = 600, 1, 30
+_FINE_S, _COARSE_S = 1, 30
 MAX_DIRECT_S = 240
+_MARGIN_S = 2 / FRAMES_PER_S  # a frame is decoded with the audio just before it
 _DRAFT = bytes(FINGERPRINT_BYTES)
 _DRAFT_S = 1
 _MIN_TILES_TO_DRAFT = 4
@@ -41,7 +40,7 @@ class State(enum.IntEnum):
     MISSING = 0
     PENDING = 1  # its levels, if it has any, are a draft
     DRAWN = 2
-    UNREADABLE = 3
+    UNREADABLE = 3  # in part at least
 
 
 @dataclass
@@ -49,117 +48,126 @@ class Picture:
     levels: Levels
     states: NDArray[np.uint8]
     recorded_s: float
-    pending_s: float = 0  # of that, what has yet to be summarised
-    problem: str = ""
+    pending_s: float  # of that, what has yet to be summarised
+    faults: list[Fault]
+    overlaps: list[Overlap]
+    undated: list[str]
+    version: str  # of the files that it shows
 
 
 @dataclass
-class _Tile:
-    number: int
-    recorded: list[Span] = field(default_factory=list)
-    summary: Summary | None = None
-    streams: set[tuple[str, int]] = field(default_factory=set)  # with their origins, in tenths of a second
-    problem: str = ""
-
-    @property
-    def span(self) -> Span:
-        return Span(self.number * TILE_S, (self.number + 1) * TILE_S)
-
-    @property
-    def fingerprint(self) -> bytes:
-        edges = [round(edge_s, 1) for span in self.recorded for edge_s in span]
-        text = repr((list(map(float, edges)), sorted(self.streams)))
-        return hashlib.sha256(text.encode()).digest()[:FINGERPRINT_BYTES]
+class _TileWork:
+    tile: Tile
+    summary: Summary | None
+    faults: list[Fault] = field(default_factory=list)
 
     @property
     def is_pending(self) -> bool:
-        return not self.problem and (self.summary is None or self.summary.fingerprint != self.fingerprint)
+        return not self.faults and (self.summary is None or self.summary.fingerprint != self.tile.fingerprint)
 
 
 class Painter:
     """`summarise` is for one thread; `draw` is for any."""
 
-    def __init__(self, archive: Archive, cache: SummaryCache) -> None:
+    def __init__(self, archive: SurveyedArchive, cache: SummaryCache) -> None:
         self._archive, self._cache = archive, cache
-        self._problems: dict[tuple[str, int], tuple[bytes, str]] = {}  # with the tile's fingerprint
+        self._faults: dict[tuple[Subject, int], tuple[bytes, list[Fault]]] = {}  # with the fingerprint
 
-    def draw(self, node: str, span: Span, most_columns: int) -> Picture:
+    def version(self, subject: Subject, span: Span) -> str:
+        """Return what a picture's would be now, at less cost."""
+        return _version(self._survey(subject, span))
+
+    def draw(self, subject: Subject, span: Span, most_columns: int) -> Picture:
         """Return at once, with what is known so far."""
-        if span.duration_s <= MAX_DIRECT_S:
-            return self._draw_directly(node, span, most_columns)
-        count, fine = _resolution(span, most_columns)
-        return _assemble(span, count, self._tiles(node, span, fine))
+        survey = self._survey(subject, span)
+        if span.duration_s > MAX_DIRECT_S:
+            count, fine = _resolution(span, most_columns)
+            return _assemble(span, count, survey, self._work(subject, survey, fine))
+        cut = self._select(subject, span)
+        frame_s = max((track.frame_s for track, _, _ in cut.stretches()), default=1 / FRAMES_PER_S)
+        levels, faults = _decode(cut, span, max(1, min(most_columns, int(span.duration_s / frame_s))))
+        return _picture(span, levels, survey, [], faults)
 
-    def summarise(self, node: str, span: Span, most_columns: int) -> Picture:
+    def summarise(self, subject: Subject, span: Span, most_columns: int) -> Picture:
         """Work on the span's summaries for a moment, and then draw it."""
         if span.duration_s <= MAX_DIRECT_S:
-            return self.draw(node, span, most_columns)
+            return self.draw(subject, span, most_columns)
         started_s, (count, fine) = time.monotonic(), _resolution(span, most_columns)
-        tiles = self._tiles(node, span, fine)
+        works = self._work(subject, survey := self._survey(subject, span), fine)
         until_s = time.monotonic() + max(_MIN_WORK_S, _WORK_PER_OVERHEAD * (time.monotonic() - started_s))
-        for tile, is_draft in _jobs(tiles, max(1, int(span.duration_s / count // TILE_S))):
-            self._summarise(node, tile, is_draft, fine)
+        for work, is_draft in _jobs(works, max(1, int(span.duration_s / count // TILE_S))):
+            self._summarise(subject, work, is_draft, fine)
             if time.monotonic() > until_s:
                 break
-        return _assemble(span, count, tiles)
+        return _assemble(span, count, survey, works)
 
-    def _draw_directly(self, node: str, span: Span, most_columns: int) -> Picture:
-        count = max(1, min(most_columns, int(span.duration_s * FRAMES_PER_S)))
-        levels, problem = self._decode(node, span, count)
-        return _picture(span, levels, self._archive.coverage(node, *span), [], problem)
+    def known_faults(self, subject: Subject, span: Span) -> tuple[Survey, list[Fault]]:
+        """Return a survey, and its faults with those that summarising has met in it."""
+        survey = self._archive.survey(subject.node, whole_tiles(span), subject.stream)
+        tiles = tiles_of(survey) if self._faults else []
+        return survey, survey.faults + [one for tile in tiles for one in self._faults_of(subject, tile)]
 
-    def _tiles(self, node: str, span: Span, fine: bool) -> list[_Tile]:
-        """Return those that have audio."""
-        whole = math.floor(span.start_s / TILE_S) * TILE_S, math.ceil(span.end_s / TILE_S) * TILE_S
-        recorded: dict[int, list[Span]] = defaultdict(list)
-        for start_s, end_s in self._archive.coverage(node, *whole):
-            for number in range(math.floor(start_s / TILE_S), math.ceil(end_s / TILE_S)):
-                recorded[number].append(
-                    Span(max(start_s, number * TILE_S), min(end_s, (number + 1) * TILE_S))
-                )
-        streams: dict[int, set[tuple[str, int]]] = defaultdict(set)
-        for one in self._archive.segments(node, *whole):
-            for number in range(math.floor(one.start_s / TILE_S), math.ceil(one.end_s / TILE_S)):
-                streams[number].add((one.stream, round(10 * one.origin_s)))
-        tiles = [
-            _Tile(n, spans, self._cache.load(node, n, fine=fine), streams[n]) for n, spans in recorded.items()
+    def _survey(self, subject: Subject, span: Span) -> Survey:
+        wanted = whole_tiles(span) if span.duration_s > MAX_DIRECT_S else span
+        return self._archive.survey(subject.node, wanted, subject.stream)
+
+    def _select(self, subject: Subject, span: Span) -> Selection:
+        wider = Span(span.start_s - _MARGIN_S, span.end_s + _MARGIN_S)
+        return self._archive.select(subject.node, wider, subject.stream)
+
+    def _faults_of(self, subject: Subject, tile: Tile) -> list[Fault]:
+        known = self._faults.get((subject, tile.number))
+        return known[1] if known and known[0] == tile.fingerprint else []
+
+    def _work(self, subject: Subject, survey: Survey, fine: bool) -> list[_TileWork]:
+        return [
+            _TileWork(tile, self._cache.load(subject, tile.number, fine=fine), self._faults_of(subject, tile))
+            for tile in tiles_of(survey)
         ]
-        for tile in tiles:
-            if (known := self._problems.get((node, tile.number))) and known[0] == tile.fingerprint:
-                tile.problem = known[1]
-        return tiles
 
-    def _summarise(self, node: str, tile: _Tile, is_draft: bool, fine: bool) -> None:
-        count = TILE_S // _FINE_S
+    def _summarise(self, subject: Subject, work: _TileWork, is_draft: bool, fine: bool) -> None:
+        count, tile = TILE_S // _FINE_S, work.tile
         if is_draft:
             middle_s = sum(max(tile.recorded, key=lambda span: span.duration_s)) / 2
-            column, _ = self._decode(node, Span(middle_s - _DRAFT_S / 2, middle_s + _DRAFT_S / 2), 1)
+            sample = Span(middle_s - _DRAFT_S / 2, middle_s + _DRAFT_S / 2)
+            column, _ = _decode(self._select(subject, sample), sample, 1)
             levels = column * (_shares(tile.span, count, tile.recorded) > 0)[:, None]
         else:
-            levels, tile.problem = self._decode(node, tile.span, count)
-        if tile.problem:  # it is stored only as a draft, since a model or a mended file may yet come
-            self._problems[node, tile.number] = tile.fingerprint, tile.problem
+            levels, work.faults = _decode(self._select(subject, tile.span), tile.span, count)
+        if work.faults:  # it is stored only as a draft, since a model may yet come
+            self._faults[subject, tile.number] = tile.fingerprint, work.faults
         coarse = Columns(tile.span, TILE_S // _COARSE_S)
         coarse.add_levels(tile.span, levels)
-        fingerprint = _DRAFT if is_draft or tile.problem else tile.fingerprint
-        tile.summary = Summary(fingerprint, levels if fine else coarse.levels())
-        self._cache.store(node, tile.number, fingerprint, coarse.levels(), levels)
+        fingerprint = _DRAFT if is_draft or work.faults else tile.fingerprint
+        work.summary = Summary(fingerprint, levels if fine else coarse.levels())
+        self._cache.store(subject, tile.number, fingerprint, coarse.levels(), levels)
 
-    def _decode(self, node: str, span: Span, count: int) -> tuple[Levels, str]:
-        """Return the levels, and why some audio is missing from them, if any is."""
-        columns, problem, streams = Columns(span, count), "", []
-        with contextlib.suppress(InputError):  # the span has no audio
-            streams = self._archive.cut(node, *span).streams
-        for stream in streams:
-            try:
-                cut = self._archive.cut(node, *span, stream=stream)
-                columns.add_blocks(cut.blocks("frames"), cut.frame_s)
-                for damage in cut.damage:
-                    if damage.end_s > damage.start_s and not damage.mended:
-                        problem = f"{damage.path.name}: {damage.reason}"
-            except MelwireError as error:  # such as a model that is not here
-                problem = str(error)
-        return columns.levels(), problem
+
+def _decode(cut: Selection, span: Span, count: int) -> tuple[Levels, list[Fault]]:
+    """Return levels for just the columns in which `export` would have audio, and what it would lack."""
+    columns = Columns(span, count)
+    try:
+        columns.add_blocks(cut.blocks("frames"))
+    except MelwireError as error:
+        if not cut.undecoded:
+            return columns.levels(), [Fault(*span, str(error))]
+    faults = [Fault(one.start_s, one.end_s, one.reason) for one in cut.undecoded]
+    gaps_us = as_ranges_us(cut.gaps)
+    for one in cut.damage:
+        lost = as_spans(gaps_us.within(microseconds(one.start_s), microseconds(one.end_s)))
+        faults += [Fault(*part, f"{one.path.name}: {one.reason}") for part in lost]
+    unheard_us = as_ranges_us([*cut.gaps, *(fault[:2] for fault in faults)])
+    heard = as_spans(unheard_us.holes(*map(microseconds, span)))
+    levels = _spread_over(columns.levels(), _shares(span, count, heard) > 0)
+    return levels, [fault for fault in faults if reaches_into(fault, span)]
+
+
+def _spread_over(levels: Levels, is_heard: NDArray[np.bool_]) -> Levels:
+    """A column that holds no frame's centre shows the nearest one."""
+    if not len(drawn := np.flatnonzero(levels.any(axis=1))):
+        return levels
+    nearest = drawn[np.searchsorted((drawn[1:] + drawn[:-1]) / 2, np.arange(len(levels)))]
+    return levels[nearest] * is_heard[:, None]
 
 
 def _resolution(span: Span, most_columns: int) -> tuple[int, bool]:
@@ -168,40 +176,58 @@ def _resolution(span: Span, most_columns: int) -> tuple[int, bool]:
     return count, span.duration_s / count < _COARSE_S
 
 
-def _jobs(tiles: list[_Tile], tiles_per_column: int) -> Iterator[tuple[_Tile, bool]]:
+def _jobs(works: list[_TileWork], tiles_per_column: int) -> Iterator[tuple[_TileWork, bool]]:
     """Yield the tiles to summarise, with whether a draft will do for now."""
-    if sum(tile.is_pending for tile in tiles) >= _MIN_TILES_TO_DRAFT:
-        shown = {tile.number // tiles_per_column for tile in tiles if tile.summary or tile.problem}
-        for tile in tiles:
-            if (group := tile.number // tiles_per_column) not in shown:
+    if sum(work.is_pending for work in works) >= _MIN_TILES_TO_DRAFT:
+        shown = {work.tile.number // tiles_per_column for work in works if work.summary or work.faults}
+        for work in works:
+            if (group := work.tile.number // tiles_per_column) not in shown:
                 shown.add(group)
-                yield tile, True
-    yield from ((tile, False) for tile in tiles if tile.is_pending)
+                yield work, True
+    yield from ((work, False) for work in works if work.is_pending)
 
 
-def _assemble(span: Span, count: int, tiles: list[_Tile]) -> Picture:
+def _assemble(span: Span, count: int, survey: Survey, works: list[_TileWork]) -> Picture:
     columns = Columns(span, count)
-    for tile in tiles:
-        if tile.summary:
-            columns.add_levels(tile.span, tile.summary.levels)
-    recorded = [part for tile in tiles for part in tile.recorded]
-    pending = [part for tile in tiles if tile.is_pending for part in tile.recorded]
-    problem = next((tile.problem for tile in tiles if tile.problem), "")
-    return _picture(span, columns.levels(), recorded, pending, problem)
+    for work in works:
+        # One that is out of date shows other audio, which is not even a draft of this.
+        if work.summary and work.summary.fingerprint in (_DRAFT, work.tile.fingerprint):
+            columns.add_levels(work.tile.span, work.summary.levels)
+    pending = [part for work in works if work.is_pending for part in work.tile.recorded]
+    return _picture(span, columns.levels(), survey, pending, [one for work in works for one in work.faults])
 
 
-def _picture(span: Span, levels: Levels, recorded: list[Span], pending: list[Span], problem: str) -> Picture:
-    count, has_levels = len(levels), levels.any(axis=1)
-    recorded_shares, pending_shares = _shares(span, count, recorded), _shares(span, count, pending)
+def _picture(span: Span, levels: Levels, survey: Survey, pending: list[Span], found: list[Fault]) -> Picture:
+    count = len(levels)
+    faults = sorted(fault for fault in survey.faults + found if reaches_into(fault, span))
+    lost = as_spans(as_ranges_us(fault[:2] for fault in faults))
+    recorded_shares, pending_shares, lost_shares = (
+        _shares(span, count, parts) for parts in (survey.recorded, pending, lost)
+    )
+    is_faulty = lost_shares > 0
+    for fault in faults:
+        with contextlib.suppress(IndexError):
+            is_faulty[int(max(0, fault.start_s - span.start_s) * count / span.duration_s)] = True
+    levels = levels * ((recorded_shares > 0) & (lost_shares < 1))[:, None]
     states = np.select(
-        [pending_shares > 0, has_levels, recorded_shares > 0.999],
-        [State.PENDING, State.DRAWN, State.UNREADABLE],
+        [is_faulty, pending_shares > 0, levels.any(axis=1)],
+        [State.UNREADABLE, State.PENDING, State.DRAWN],
         State.MISSING,
     )
-    recorded_s, pending_s = (
-        float(shares.mean() * span.duration_s) for shares in (recorded_shares, pending_shares)
+    return Picture(
+        levels,
+        states.astype(np.uint8),
+        float(recorded_shares.mean() * span.duration_s),
+        float(pending_shares.mean() * span.duration_s),
+        faults,
+        [one for one in survey.overlaps if one.start_s < span.end_s and one.end_s > span.start_s],
+        survey.undated,
+        _version(survey),
     )
-    return Picture(levels, states.astype(np.uint8), recorded_s, pending_s, problem)
+
+
+def _version(survey: Survey) -> str:
+    return fingerprint_of(survey.recorded, [one.identity for one in survey.files], survey.faults).hex()
 
 
 def _shares(span: Span, count: int, parts: list[Span]) -> NDArray[np.float64]:
@@ -211,5 +237,8 @@ def _shares(span: Span, count: int, parts: list[Span]) -> NDArray[np.float64]:
     edges_s = np.array(parts).ravel() - span.start_s
     totals_s = np.cumsum([length_s for part in parts for length_s in (0, part.duration_s)])
     covered_s = np.diff(np.interp(np.linspace(0, span.duration_s, count + 1), edges_s, totals_s))
-    shares: NDArray[np.float64] = np.round(covered_s * count / span.duration_s, 6)
+    column_s = span.duration_s / count
+    # A Unix time is good to a fraction of a microsecond, which must not leave a sliver in a column.
+    covered_s = np.where(covered_s > column_s - 1e-5, column_s, covered_s * (covered_s > 1e-5))
+    shares: NDArray[np.float64] = covered_s / column_s
     return shares

@@ -2,40 +2,48 @@
 
 import asyncio
 import base64
+import heapq
 import logging
+import math
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
 import numpy as np
 
-from ...audio.pcm import to_bytes
+from ...audio.retiming import SLOWED_TAG
 from ...codec.errors import InputError
 from ...config.options import Option
 from ...config.wording import as_flags
-from ...stream.archive.read.archive import Archive
+from ...detect.event_formats import EventFormatter
+from ...detect.events import Event
 from ...stream.archive.read.export import export
 from ...stream.archive.read.selection import Selection
 from ...stream.archive.spans import EARLIEST_S, LATEST_S, Span, iso_time
-from ...stream.blocks import Block
-from ...stream.io.conform import Conformer
 from ..web import file_route, web
 from .cache import SummaryCache
 from .columns import LEVEL_STEP_DB, rows_hz
+from .moments import MAX_SPAN_S, MomentFinder
 from .pictures import Painter, Picture
+from .survey import SurveyedArchive
+from .tiles import Subject
 
 Result = TypeVar("Result")
 
 _MAX_VIEW_S = 32 * 86_400  # a month in which the clocks go back is longer than 31 days
 _MAX_DOWNLOAD_S, _MAX_DOWNLOAD_BYTES = 3600, 10**9
 _CHUNK_S = 10  # of sound in one answer
-_MARGIN_S = 0.2  # resampled with each chunk and then cut off, so that chunks join without a tick
-_SOUND_RATE_HZ = 48_000
+_SLIVER_S = 0.001  # what rounding leaves of the chunk before
 _READ_BYTES = 1 << 18
+_MAX_EVENTS = 1000  # in one answer
+_HARMLESS_TAGS = ("node", "captured", SLOWED_TAG)  # any other may hold a position
+_SCORE = Option(float, "the least that an event should have", limits=(0, 1))
 _TIME = Option(float, "Unix seconds", limits=(EARLIEST_S, LATEST_S))
 _COLUMNS = Option(int, "the most that a picture should have", limits=(1, 2000))
 
@@ -43,10 +51,11 @@ log = logging.getLogger("melwire")
 
 
 class HistoryRoutes:
-    def __init__(self, archive: Archive, cache_dir: Path | None, *, has_live_page: bool) -> None:
+    def __init__(self, archive: SurveyedArchive, cache_dir: Path | None, *, has_live_page: bool) -> None:
         self._archive, self._has_live_page = archive, has_live_page
         self._cache = SummaryCache(cache_dir, archive.folder)
         self._painter = Painter(archive, self._cache)
+        self._moments = MomentFinder(archive)
         # Long jobs have threads of their own, so that listening never waits behind them.
         self._threads = {
             name: ThreadPoolExecutor(count, f"melwire-{name}")
@@ -56,12 +65,12 @@ class HistoryRoutes:
             file_route("/archive", "archive.html"),
             web.get("/archive/nodes", self._nodes),
             web.get("/archive/coverage", self._coverage),
+            web.get("/archive/survey", self._survey),
+            web.get("/archive/events", self._events),
             web.get("/archive/picture", self._picture),
             web.get("/archive/sound", self._sound),
             web.get("/archive/download", self._download),
         ]
-        if not has_live_page:
-            self.routes.append(web.get("/", _to_archive))
 
     async def close(self, _: web.Application) -> None:
         for threads in self._threads.values():
@@ -73,58 +82,107 @@ class HistoryRoutes:
 
     async def _nodes(self, _: web.Request) -> web.Response:
         nodes = await self._in("looking", self._archive.nodes)
-        return web.json_response({"nodes": nodes, "has_live_page": self._has_live_page})
+        limits = {"max_download_s": _MAX_DOWNLOAD_S, "max_search_s": MAX_SPAN_S}
+        return web.json_response({"nodes": nodes, "has_live_page": self._has_live_page, **limits})
 
     async def _coverage(self, request: web.Request) -> web.Response:
-        node, span = _asked(request)
-        return web.json_response(await self._in("looking", lambda: self._archive.coverage(node, *span)))
+        (node, stream), span = _asked(request)
+        return web.json_response(
+            await self._in("looking", lambda: self._archive.recorded(node, span, stream))
+        )
+
+    async def _survey(self, request: web.Request) -> web.Response:
+        subject, span = _asked(request, _MAX_VIEW_S)
+        survey, faults = await self._in("looking", lambda: self._painter.known_faults(subject, span))
+        overlaps = [(one.start_s, one.end_s) for one in survey.overlaps]
+        return web.json_response(
+            {"recorded": survey.recorded, "damaged": [one[:2] for one in faults], "overlaps": overlaps}
+        )
 
     async def _picture(self, request: web.Request) -> web.Response:
-        """With `summarise` it works before it answers. A page asks again until nothing is pending."""
-        node, span = _asked(request)
-        if span.duration_s > _MAX_VIEW_S:
-            raise InputError("a picture shows a month at most")
+        """With `summarise` it works before it answers. A page asks again until nothing is pending.
+
+        With the `version` of an earlier picture, the answer is empty unless the files have changed.
+        """
+        subject, span = _asked(request, _MAX_VIEW_S)
         columns = _COLUMNS.accept(request.query.get("columns", 1000), "columns")
+        known = request.query.get("version")
+        if known and known == await self._in("looking", lambda: self._painter.version(subject, span)):
+            return web.Response(status=204)
         if "summarise" in request.query:
-            picture = await self._in("summaries", lambda: self._painter.summarise(node, span, columns))
+            picture = await self._in("summaries", lambda: self._painter.summarise(subject, span, columns))
         else:
-            picture = await self._in("looking", lambda: self._painter.draw(node, span, columns))
+            picture = await self._in("looking", lambda: self._painter.draw(subject, span, columns))
         return web.json_response(_document(picture))
 
-    async def _sound(self, request: web.Request) -> web.Response:
-        """Give the first few seconds of audio in the span as 16-bit mono at 48 kHz, passing over a gap."""
-        node, span = _asked(request)
-        return await self._in("listening", lambda: self._read_sound(node, span))
+    async def _events(self, request: web.Request) -> web.Response:
+        """With `search` it first looks for unusual moments a while. With `csv` it gives a file."""
+        (subject, span), query = _asked(request, _MAX_VIEW_S), request.query
+        least = _SCORE.accept(query.get("min_score", 0), "min_score")
+        searched = None
+        if "search" in query:
+            searched = await self._in("summaries", lambda: self._moments.search(subject, span))
+        events = await self._in("looking", lambda: self._read_events(subject, span))
+        label = query.get("label")
+        chosen = [one for one in events if one.score >= least and label in (None, one.label)]
+        if "csv" in query:
+            formatter = EventFormatter("csv")
+            text, headers = formatter.header() + formatter.rows(chosen), _as_file(subject, span, "csv")
+            return web.Response(text=text, content_type="text/csv", headers=headers)
+        best = sorted(heapq.nlargest(_MAX_EVENTS, chosen, key=lambda one: one.score), key=_start_s)
+        return web.json_response(
+            {
+                "events": [
+                    {"from_s": _start_s(one), "to_s": _start_s(one) + one.duration_s} | one.to_dict()
+                    for one in best
+                ],
+                "count": len(chosen),
+                "labels": sorted(Counter(one.label for one in events).items()),
+                "searched": searched,
+            }
+        )
 
-    def _read_sound(self, node: str, span: Span) -> web.Response:
+    def _read_events(self, subject: Subject, span: Span) -> list[Event]:
+        found = [*self._moments.found(subject, span), *self._archive.events(subject.node, *span)]
+        return sorted({one.id: one for one in found}.values(), key=_start_s)
+
+    async def _sound(self, request: web.Request) -> web.Response:
+        """Give the first few seconds of audio in the span, of one stream, passing over a gap."""
+        subject, span = _asked(request)
+        return await self._in("listening", lambda: self._read_sound(subject, span))
+
+    def _read_sound(self, subject: Subject, span: Span) -> web.Response:
+        node, stream = subject
         near = Span(span.start_s, min(span.end_s, span.start_s + 2 * _CHUNK_S))
-        if not (recorded := self._archive.coverage(node, *near) or self._archive.coverage(node, *span)):
+        recorded = self._archive.recorded(node, near, stream) or self._archive.recorded(node, span, stream)
+        if not recorded:
             return web.Response(status=204)
         chunk = Span(recorded[0].start_s, min(recorded[0].end_s, recorded[0].start_s + _CHUNK_S))
-        cut = self._archive.cut(node, chunk.start_s - _MARGIN_S, chunk.end_s + _MARGIN_S)
-        conformer = Conformer(_SOUND_RATE_HZ, 1)
-        parts = [conformer.convert(Block(audio, cut.sample_rate, 0, 0)) for audio in cut.audio()]
-        audio = np.concatenate([*parts, conformer.flush()])[round(_MARGIN_S * _SOUND_RATE_HZ) :]
-        return web.Response(
-            body=to_bytes(audio[: round(chunk.duration_s * _SOUND_RATE_HZ)], "s16"),
-            headers={"X-Start": repr(chunk.start_s), "X-End": repr(chunk.end_s)},
-        )
+        for track, start, end in self._archive.select(node, chunk, stream).stretches():
+            if (end - start) / track.clock_hz > _SLIVER_S:
+                cut = self._archive.select(node, Span(track.time_s(start), track.time_s(end)), stream)
+                headers = {
+                    "X-Start": repr(cut.start_s),
+                    "X-End": repr(cut.end_s),
+                    "X-Rate": str(cut.sample_rate),
+                }
+                audio = np.concatenate(list(cut.audio())).T
+                return web.Response(body=audio.tobytes(), headers=headers | {"X-Channels": str(len(audio))})
+        # Coverage bridges a clock's slip, in which there is nothing to hear.
+        rest = Span(chunk.end_s, span.end_s)
+        return self._read_sound(subject, rest) if rest.duration_s > 0 else web.Response(status=204)
 
     async def _download(self, request: web.Request) -> web.StreamResponse:
         """With `check` it only refuses what it must, since a browser does not show why a download failed."""
-        node, span = _asked(request)
-        cut = await self._in("looking", lambda: self._cut_to_download(node, span))
+        subject, span = _asked(request)
+        cut = await self._in("looking", lambda: self._cut_to_download(subject, span, "tags" in request.query))
         if "check" in request.query:
             return web.Response(status=204)
-        name = re.sub(r"[^\w-]", "_", node) + re.sub(
-            "[-:]", "", f"_{iso_time(1000 * span.start_s)[:19]}Z.wav"
-        )
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = Path(folder, "selection.wav")
             for warning in await self._in("downloads", lambda: export(cut, path)):
-                log.warning("%s: %s", name, warning)
-            disposition = f"attachment; filename*=UTF-8''{quote(name)}"
-            response = web.StreamResponse(headers={"Content-Disposition": disposition})
+                log.warning("a download of %s: %s", subject.node, warning)
+            response = web.StreamResponse(headers=_as_file(subject, span, "wav"))
             response.content_type, response.content_length = "audio/wav", path.stat().st_size
             await response.prepare(request)
             with path.open("rb") as file:
@@ -132,27 +190,37 @@ class HistoryRoutes:
                     await response.write(chunk)
         return response
 
-    def _cut_to_download(self, node: str, span: Span) -> Selection:
-        if span.duration_s <= _MAX_DOWNLOAD_S:
-            if not self._archive.coverage(node, *span):
+    def _cut_to_download(self, subject: Subject, span: Span, with_tags: bool) -> Selection:
+        if round(span.duration_s, 3) <= _MAX_DOWNLOAD_S:
+            if (cut := self._archive.select(subject.node, span, subject.stream)).is_empty:
                 raise InputError("there is no audio in the selection")
-            cut = self._archive.cut(node, *span)
             next(cut.blocks("latents"), None)  # raises if its model is not here
+            if not with_tags:
+                cut.tags = {name: value for name, value in cut.tags.items() if name in _HARMLESS_TAGS}
             if 2 * cut.samples * cut.channels <= _MAX_DOWNLOAD_BYTES:
                 return cut
         raise InputError("a download holds an hour and 1 GB at most; select less, or use melwire export")
 
 
-async def _to_archive(_: web.Request) -> web.Response:
-    return web.Response(status=303, headers={"Location": "./archive"})
-
-
-def _asked(request: web.Request) -> tuple[str, Span]:
+def _asked(request: web.Request, most_s: float = math.inf) -> tuple[Subject, Span]:
     query = request.query
     span = Span(_TIME.accept(query.get("from", 0), "from"), _TIME.accept(query.get("to", LATEST_S), "to"))
     if span.duration_s <= 0:
         raise InputError("a span must end after it starts")
-    return query.get("node", ""), span
+    if span.duration_s > most_s:
+        raise InputError("the page shows a month at most")
+    return Subject(query.get("node", ""), query.get("stream") or None), span
+
+
+def _start_s(event: Event) -> float:
+    return event.captured_s or 0
+
+
+def _as_file(subject: Subject, span: Span, suffix: str) -> dict[str, str]:
+    """Return the header that has a browser save the answer."""
+    stamp = re.sub("[-:]", "", iso_time(1000 * span.start_s)[:19])
+    name = re.sub(r"[^\w-]", "_", subject.node) + f"_{stamp}Z.{suffix}"
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
 
 
 def _document(picture: Picture) -> dict[str, object]:
@@ -163,5 +231,8 @@ def _document(picture: Picture) -> dict[str, object]:
         "states": picture.states.tolist(),
         "recorded_s": picture.recorded_s,
         "pending_s": picture.pending_s,
-        "problem": as_flags(picture.problem),
+        "problem": as_flags(picture.faults[0].reason) if picture.faults else "",
+        "overlaps": [astuple(one) for one in picture.overlaps],
+        "undated": {"count": len(picture.undated), "first": as_flags("".join(picture.undated[:1]))},
+        "version": picture.version,
     }

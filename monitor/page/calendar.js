@@ -1,15 +1,44 @@
-// Each node's coverage of one month, day by day. A row is fetched when it comes into sight.
+// Each node's coverage of one month, by day and hour. A row is fetched while it is in sight.
 
-import { archivePath, ask, byId, create, duration, matches, write } from "./common.js";
-import { dateText, daysOf, isSame, lengthOf, monthOf, monthText } from "./times.js";
+import { archivePath, ask, between, byId, create, duration, matches, write } from "./common.js";
+import { dateText, daysOf, isSame, minuteText, monthOf, monthText, shareOfDay } from "./times.js";
 
-const MIN_FILL = 0.08; // or a minute's recording could not be seen
+const SLOTS = 48; // of a day; whatever touches one fills it, or a minute's recording could not be seen
+const SLOT_S = 86400 / SLOTS;
+const COLOURS = ["transparent", "var(--heard)", "var(--warn)", "var(--bad)"];
+const MAX_LISTED = 4;
 
-export const coverageOf = async (node, span) =>
-  (await ask(archivePath("coverage", { node, ...(span && { from: span.fromS, to: span.toS }) }))).json();
+export const coverageOf = async (node, span) => (await ask(archivePath("coverage", { node, ...(span && between(span)) }))).json();
 
-const recordedS = (coverage, { fromS, toS }) =>
-  coverage.reduce((sum, [startS, endS]) => sum + Math.max(0, Math.min(endS, toS) - Math.max(startS, fromS)), 0);
+const within = (spans, { fromS, toS }) =>
+  spans
+    .filter(([startS, endS]) => startS < toS && (endS > fromS || startS >= fromS))
+    .map(([startS, endS]) => [Math.max(startS, fromS), Math.min(endS, toS)]);
+const totalS = (spans) => spans.reduce((sum, [startS, endS]) => sum + endS - startS, 0);
+
+// `kinds` are lists of spans, in the order of COLOURS after the first.
+function gradientOf(kinds, day) {
+  const slots = new Array(SLOTS).fill(0);
+  kinds.forEach((spans, kind) => {
+    for (const [startS, endS] of spans) {
+      const firstS = startS - ((startS - day.fromS) % SLOT_S);
+      for (let atS = firstS; atS === firstS || atS < endS - 1; atS += SLOT_S) slots[Math.floor(shareOfDay(atS + 1) * SLOTS)] = kind + 1;
+    }
+  });
+  const stops = slots.flatMap((kind, at) => (kind === slots[at + 1] ? [] : `${COLOURS[kind]} 0 ${(100 * (at + 1)) / SLOTS}%`));
+  return `linear-gradient(${stops})`;
+}
+
+function describeDay(recorded, overlaps, damaged) {
+  const hours = recorded.length > MAX_LISTED ? [[recorded[0][0], recorded.at(-1)[1]]] : recorded;
+  return [
+    `${recorded.length ? duration(totalS(recorded)) : "nothing"} recorded`,
+    ...hours.map(([startS, endS]) => `${minuteText(startS)}–${minuteText(endS)}`),
+    recorded.length > MAX_LISTED && `in ${recorded.length} parts`,
+    overlaps.length && `${duration(totalS(overlaps))} twice`,
+    damaged.length && "some cannot be read",
+  ].filter(Boolean).join(", ");
+}
 
 // A row is one stop for Tab, and the arrow keys move within it.
 function moveFocus(event) {
@@ -23,72 +52,104 @@ function moveFocus(event) {
 }
 
 export class Calendar {
-  constructor(nodes, onChoose, onTrouble) {
+  rows = new Map(); // by node
+
+  constructor(onChoose, onTrouble) {
     Object.assign(this, { onChoose, onTrouble });
-    this.rows = new Map(nodes.map((node) => {
-      const row = { node, total: create("small"), days: create("div", { className: "days", onkeydown: moveFocus }) };
-      const name = create("button", { type: "button", onclick: () => onChoose(node, this.month, row.coverage ?? []) }, node, row.total);
-      row.days.setAttribute("role", "group");
-      row.days.setAttribute("aria-label", `Days of ${node}`);
-      return [create("div", { className: "row" }, name, row.days), row];
-    }));
     this.observer = new IntersectionObserver((entries) => {
-      for (const { target } of entries.filter((entry) => entry.isIntersecting)) this.fill(target);
+      for (const { target: { row }, isIntersecting } of entries) {
+        row.isInSight = isIntersecting;
+        if (isIntersecting) this.load(row);
+      }
     }, { rootMargin: "600px" });
-    byId.rows.replaceChildren(...this.rows.keys());
-    byId.filter.hidden = nodes.length < 8;
-    byId.filter.oninput = () => this.filter(byId.filter.value);
+    byId.filter.oninput = () => this.filter();
     byId.monthBefore.onclick = () => this.showMonth(monthOf(this.month.fromS - 1));
     byId.monthAfter.onclick = () => this.showMonth(monthOf(this.month.toS));
   }
 
-  filter(query) {
-    for (const [element, { node }] of this.rows) element.hidden = !matches(node, query);
-    write(byId.unmatched, [...this.rows.keys()].every((element) => element.hidden) ? `No node matches “${query.trim()}”.` : "");
+  showNodes(nodes) {
+    const known = new Set(nodes);
+    for (const [node, { element }] of this.rows) {
+      if (known.has(node)) continue;
+      this.observer.unobserve(element);
+      element.remove();
+      this.rows.delete(node);
+    }
+    nodes.forEach((node, place) => this.rows.has(node) || byId.rows.insertBefore(this.addRow(node), byId.rows.children[place] ?? null));
+    byId.filter.hidden = nodes.length < 8 && !byId.filter.value;
+    this.filter();
+  }
+
+  addRow(node) {
+    const row = { node, recorded: [], total: create("small"), days: create("div", { className: "days", onkeydown: moveFocus }) };
+    const name = create("button", { type: "button", onclick: () => this.onChoose(node, this.month, row.recorded) }, node, row.total);
+    const hours = create("div", { className: "hours", ariaHidden: "true" }, ...["00", "12", "24"].map((text) => create("span", {}, text)));
+    row.days.setAttribute("role", "group");
+    row.days.setAttribute("aria-label", `Days of ${node}`);
+    row.element = create("div", { className: "row", row }, name, create("div", { className: "month" }, hours, row.days));
+    this.rows.set(node, row);
+    this.observer.observe(row.element);
+    return row.element;
+  }
+
+  filter() {
+    const query = byId.filter.value;
+    const rows = [...this.rows.values()];
+    for (const { element, node } of rows) element.hidden = !matches(node, query);
+    write(byId.unmatched, rows.every(({ element }) => element.hidden) ? `No node matches “${query.trim()}”.` : "");
   }
 
   showMonth(month) {
     if (month.fromS < 0 || (this.month && isSame(month, this.month))) return;
     this.month = month;
     write(byId.month, monthText(month.fromS));
-    for (const [element, row] of this.rows) {
+    for (const row of this.rows.values()) {
+      Object.assign(row, { recorded: [], text: null });
       row.days.replaceChildren();
       write(row.total, "");
-      this.observer.unobserve(element);
-      this.observer.observe(element);
+    }
+    this.refresh();
+  }
+
+  refresh() {
+    return Promise.all([...this.rows.values()].filter((row) => row.isInSight).map((row) => this.load(row)));
+  }
+
+  async load(row) {
+    const { month } = this;
+    if (!month) return;
+    try {
+      const text = await (await ask(archivePath("survey", { node: row.node, ...between(month) }))).text();
+      if (month === this.month && text !== row.text) this.render(row, JSON.parse((row.text = text)));
+    } catch (trouble) {
+      if (!row.text && this.rows.has(row.node)) this.onTrouble(trouble);
     }
   }
 
-  async fill(element) {
-    const { month } = this;
-    const row = this.rows.get(element);
-    const { node, total, days } = row;
-    this.observer.unobserve(element);
-    const coverage = await coverageOf(node, month).catch(this.onTrouble);
-    if (!coverage || month !== this.month) return;
-    row.coverage = coverage;
-    write(total, coverage.length ? `${duration(recordedS(coverage, month))} recorded` : "nothing recorded");
-    days.replaceChildren(...daysOf(month).map((day, index) => {
-      const seconds = recordedS(coverage, day);
-      const title = `${node}, ${dateText(day.fromS)}: ${seconds ? duration(seconds) : "nothing"} recorded`;
-      const onclick = () => this.onChoose(node, day, coverage);
-      const button = create("button", { type: "button", title, day, onclick, tabIndex: index ? -1 : 0 }, index + 1);
-      button.setAttribute("aria-label", title);
-      button.classList.toggle("recorded", seconds > 0);
-      button.style.setProperty("--recorded", `${seconds && 100 * Math.max(MIN_FILL, seconds / lengthOf(day))}%`);
-      return button;
-    }));
+  // The buttons are kept, so that one of them may keep the keyboard's focus.
+  render(row, { recorded, overlaps, damaged }) {
+    row.recorded = within(recorded, this.month);
+    write(row.total, row.recorded.length ? `${duration(totalS(row.recorded))} recorded` : "nothing recorded");
+    daysOf(this.month).forEach((day, index) => {
+      const onclick = () => this.onChoose(row.node, day, row.recorded);
+      const button = row.days.children[index] ?? row.days.appendChild(create("button", { type: "button", day, onclick, tabIndex: index ? -1 : 0 }, index + 1));
+      const kinds = [recorded, overlaps, damaged].map((spans) => within(spans, day));
+      button.title = `${row.node}, ${dateText(day.fromS)}: ${describeDay(...kinds)}`;
+      button.setAttribute("aria-label", button.title);
+      button.classList.toggle("recorded", kinds.some((spans) => spans.length));
+      button.style.setProperty("--hours", gradientOf(kinds, day));
+    });
     this.mark(this.node, this.view);
   }
 
   // Outline the days in view, unless that is all of them.
   mark(node, view) {
     Object.assign(this, { node, view });
-    for (const [element, row] of this.rows) {
-      element.setAttribute("aria-current", row.node === node);
+    for (const row of this.rows.values()) {
+      row.element.setAttribute("aria-current", row.node === node);
       for (const button of row.days.children) {
-        const isInView = button.day.fromS < view.toS && button.day.toS > view.fromS;
-        button.setAttribute("aria-current", row.node === node && isInView && !isSame(view, this.month));
+        const isInView = row.node === node && button.day.fromS < view.toS && button.day.toS > view.fromS;
+        button.setAttribute("aria-current", isInView && !isSame(view, this.month));
       }
     }
   }

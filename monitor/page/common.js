@@ -57,7 +57,43 @@ export async function ask(path, options) {
   throw new Trouble((await response.text()).trim(), response.status);
 }
 
-export const archivePath = (what, query) => `archive/${what}?${new URLSearchParams(query)}`;
+// What is null, undefined or false is left out.
+export function archivePath(what, query) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? false) !== false);
+  return `archive/${what}?${new URLSearchParams(given)}`;
+}
+
+export const between = (span) => ({ from: span.fromS, to: span.toS });
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+const REFRESH_MS = 4000;
+const REST_PER_WORK = 10;
+
+// Wait until it is time to ask again what took from `startedMs` until now. A hidden page asks nothing.
+export async function untilRefresh(startedMs) {
+  await pause(Math.max(REFRESH_MS, Math.min(60000, REST_PER_WORK * (performance.now() - startedMs))));
+  while (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+}
+
+// Replacing the same children again would take the keyboard's focus from them.
+export function fill(element, facts, makeChildren) {
+  const key = JSON.stringify(facts);
+  if (element.filledWith === key) return;
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.filledWith = key;
+  element.replaceChildren(...makeChildren());
+  if (focused) [...element.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === focused)?.focus({ preventScroll: true });
+}
+
+// `key` lets `fill` find it again.
+export function button(key, text, onclick, label = null) {
+  const element = create("button", { type: "button", onclick }, text);
+  element.dataset.key = key;
+  if (label) element.setAttribute("aria-label", label);
+  return element;
+}
+
+export const ULTRASOUND_HZ = 20000;
 
 export function showTrouble(text, status = 0) {
   write(byId.troubleText, text);

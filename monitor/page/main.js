@@ -11,7 +11,24 @@ const BEHIND_S = 2.5; // more than the longest packet and the longest lead
 const cards = new Map();
 const player = new Player(render);
 let fleet = null;
+let feed = null;
 let feedWasLost = false;
+
+// The server draws only the nodes whose cards are in sight, or nearly.
+const inSight = new Set();
+let chosen = new Set();
+const sight = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](target.dataset.node);
+  chooseNodes();
+}, { rootMargin: "400px" });
+
+function chooseNodes() {
+  if (feed?.readyState !== WebSocket.OPEN) return;
+  const wanted = new Set(document.hidden ? [] : inSight);
+  for (const name of wanted) if (!chosen.has(name)) cards.get(name)?.spectrogram.clear(); // its past is sent anew
+  chosen = wanted;
+  feed.send([...chosen].join(" "));
+}
 
 function markStale(text, status) {
   showTrouble(text, status);
@@ -20,7 +37,8 @@ function markStale(text, status) {
 
 function toggleListening(name) {
   if (player.node === name) return player.stop();
-  player.start(name, fleet.nodes.find((node) => node.node === name).sample_rate, fleet);
+  const node = fleet.nodes.find((one) => one.node === name);
+  if (isUp(node)) player.start(name, node.sample_rate, fleet);
 }
 
 function render() {
@@ -28,18 +46,22 @@ function render() {
   const names = new Set(nodes.map((node) => node.node));
   for (const [name, card] of cards) {
     if (names.has(name)) continue;
+    if (card.element.contains(document.activeElement)) byId.filter.focus({ preventScroll: true });
+    sight.unobserve(card.element);
+    inSight.delete(name);
     card.element.remove();
     cards.delete(name);
   }
-  const found = new Set(nodes.filter((node) => matches(searchText(node), byId.filter.value)));
+  const found = new Set(nodes.filter((node) => matches(searchText(node, fleet.models), byId.filter.value)));
   nodes.forEach((node, place) => {
     if (!cards.has(node.node)) {
       cards.set(node.node, new Card(node.node, fleet.columns, fleet.rows, () => toggleListening(node.node)));
       byId.cards.insertBefore(cards.get(node.node).element, byId.cards.children[place] ?? null);
+      sight.observe(cards.get(node.node).element);
     }
     const card = cards.get(node.node);
-    card.show(node, player.node === node.node);
-    card.element.hidden = !found.has(node) && player.node !== node.node;
+    card.show(node, fleet, player.node === node.node);
+    card.element.hidden = !found.has(node) && player.node !== node.node && !card.element.contains(document.activeElement);
   });
   const wireKbps = nodes.reduce((sum, node) => sum + (node.wire_kbps ?? 0), 0);
   const totals = `${nodes.filter(isUp).length} of ${nodes.length} online · ${wireKbps.toFixed(0)} kbps · `;
@@ -56,19 +78,21 @@ function renderPlayer() {
   const node = fleet.nodes.find(({ node }) => node === player.node);
   const state = node?.state ?? "gone";
   const queuedS = player.playout?.queuedS ?? 0;
-  const isBlocked = player.playout?.output.context.state === "suspended" && queuedS > BEHIND_S;
+  const output = player.playout?.output;
+  const isBlocked = output?.isSuspended || (output?.context.state === "suspended" && queuedS > BEHIND_S);
   const trouble = [
     player.trouble,
     player.loss,
     node?.wrong_model && "Its model is not loaded here, so it cannot be heard.",
-    isBlocked && "The browser is not playing sound.",
+    isBlocked && "The browser has suspended the sound.",
   ];
   byId.player.hidden = !player.node && !player.trouble;
   const doing = player.isConnected ? "Listening" : "Connecting";
   write(byId.playing, player.node ? `${doing} to ${player.node}${state === "online" ? "" : ` (${state})`}` : "");
   write(byId.playerTrouble, trouble.filter(Boolean).join(" "));
   write(byId.catchUp, `Skip ${duration(Math.round(queuedS))} to now`);
-  byId.catchUp.hidden = queuedS < BEHIND_S;
+  byId.catchUp.hidden = queuedS < BEHIND_S || isBlocked;
+  byId.resume.hidden = !isBlocked;
   write(byId.stop, player.node ? "Stop" : "Dismiss");
 }
 
@@ -83,7 +107,9 @@ function addColumns(data) {
 }
 
 function connect() {
-  const socket = openSocket("feed");
+  const socket = (feed = openSocket("feed?choosing"));
+  chosen = new Set();
+  socket.onopen = chooseNodes;
   const giveUp = async () => {
     clearTimeout(watchdog);
     closeSocket(socket);
@@ -109,13 +135,25 @@ function connect() {
 
 function animate(lastMs) {
   requestAnimationFrame((nowMs) => {
-    for (const card of cards.values()) card.spectrogram.advance((nowMs - lastMs) / 1000);
+    for (const name of chosen) cards.get(name)?.spectrogram.advance((nowMs - lastMs) / 1000);
     animate(nowMs);
   });
 }
 
+document.onvisibilitychange = chooseNodes;
 byId.filter.oninput = render;
-byId.stop.onclick = () => player.stop();
-byId.catchUp.onclick = () => player.playout.skipToNow();
+byId.stop.onclick = () => {
+  const card = cards.get(player.node);
+  player.stop();
+  card?.part(".listen").focus({ preventScroll: true }); // since the button that had it is gone
+};
+byId.resume.onclick = () => {
+  player.playout?.output.resume();
+  byId.stop.focus();
+};
+byId.catchUp.onclick = () => {
+  player.playout.skipToNow();
+  byId.stop.focus();
+};
 connect();
 animate(performance.now());

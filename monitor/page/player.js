@@ -1,11 +1,13 @@
 // Plays one live node at a time, and knows why when it cannot.
 
 import { duration } from "./common.js";
+import { Expander } from "./expander.js";
 import { Output } from "./output.js";
 import { Playout } from "./playout.js";
 import { RETRY_MS, closeSocket, openSocket, whyClosed } from "./sockets.js";
 
 const REFUSALS = [401, 403, 503];
+const USUAL_RATE_HZ = 48000;
 
 export class Player {
   node = null;
@@ -22,9 +24,17 @@ export class Player {
 
   start(node, rateHz, { max_ahead_s, max_pause_s }) {
     this.stop();
-    Object.assign(this, { node, maxAheadS: max_ahead_s, playout: new Playout(new Output(rateHz), max_pause_s) });
+    Object.assign(this, { node, maxAheadS: max_ahead_s, maxPauseS: max_pause_s });
+    this.openOutput(Math.min(96000, rateHz ?? USUAL_RATE_HZ));
     this.connect();
     this.onChange();
+  }
+
+  openOutput(streamHz, isSlowed = false) {
+    const [earlier, output] = [this.playout?.output, new Output(streamHz, isSlowed)];
+    this.playout = isSlowed ? new Expander(output) : new Playout(output, this.maxPauseS);
+    output.onResume = () => this.playout.skipToNow(); // what was queued before is no longer live
+    earlier?.close();
   }
 
   stop(trouble = "") {
@@ -59,12 +69,12 @@ export class Player {
   receive(data) {
     if (typeof data === "string") this.loss = data;
     else if (!data.byteLength) this.playout.startStream();
-    else {
+    else if (!this.playout.output.isSuspended) {
       if (this.playout.queuedS > this.maxAheadS) {
         this.loss = `Playback fell ${duration(this.playout.queuedS)} behind, and skipped that much.`;
         this.playout.skipToNow();
       }
-      this.playout.add(new Int16Array(data));
+      this.playout.add([new Float32Array(new Int16Array(data)).map((sample) => sample / 32768)]);
     }
   }
 }

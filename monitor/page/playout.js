@@ -25,12 +25,12 @@ export class Playout {
     this.pauseS = this.lateS = 0;
   }
 
-  add(samples) {
-    if (!samples.some(Boolean)) {
-      this.pauseS += samples.length / this.output.rateHz;
+  add(chunk) {
+    if (!chunk.some((samples) => samples.some(Boolean))) {
+      this.pauseS += this.output.durationOf(chunk);
       return;
     }
-    this.endS = this.output.play(samples, this.nextStartS());
+    this.endS = this.output.play(chunk, this.nextStartS());
     this.started = true;
     this.pauseS = 0;
   }

@@ -4,6 +4,14 @@ import { PALETTE } from "./common.js";
 
 const COLUMNS_PER_S = 25;
 const MAX_PENDING = 40; // more than the longest packet brings
+const MEL_CORNER_HZ = 700;
+const LOWEST_HZ = 50;
+
+// Where a frequency is drawn, as a share of the height.
+export function heightOf(hz, topHz) {
+  const mels = (one) => Math.log((MEL_CORNER_HZ + one) / (MEL_CORNER_HZ + LOWEST_HZ));
+  return mels(hz) / mels(topHz);
+}
 
 export class Spectrogram {
   resting = false; // a quiet or muted node sends its silence seconds late, so that is drawn by the clock
@@ -12,8 +20,12 @@ export class Spectrogram {
     Object.assign(canvas, { width: columns, height: rows });
     this.canvas = canvas;
     this.context = canvas.getContext("2d", { alpha: false });
+    this.clear();
+  }
+
+  clear() {
     this.context.fillStyle = `rgb(${PALETTE[0].slice(0, 3)})`;
-    this.context.fillRect(0, 0, columns, rows);
+    this.context.fillRect(0, 0, this.canvas.width, this.canvas.height);
     this.pending = [];
     this.dueColumns = 0;
     this.blanksAhead = 0; // drawn before the node sent them

@@ -20,7 +20,7 @@ def record(model, signals, tmp_path):
         encoder = model.packet_encoder(rate_hz, 1, EncoderSettings(24))
         tone = signals.tone(seconds, rate_hz, hz, 0.1)
         packets = encoder.push(np.random.default_rng(0).normal(tone, 0.002).astype(np.float32)[:, None])
-        write_stream(tmp_path / "archive" / node, replace(encoder.info, **changes), start_s, packets)
+        return write_stream(tmp_path / "archive" / node, replace(encoder.info, **changes), start_s, packets)
 
     record.settings = {"archive": tmp_path / "archive", "cache_dir": tmp_path / "cache"}
     (tmp_path / "archive").mkdir()

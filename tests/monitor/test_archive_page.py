@@ -6,10 +6,11 @@ import pytest
 import soundfile
 from playwright.async_api import expect
 
+import melwire
 from melwire.monitor.history import pictures
 
 from ..stream.helpers import EPOCH_S as T  # 09:00 on 15 January 2027 in Berlin
-from .serving import PHONE, browsing, serving, until_true
+from .serving import PHONE, browsing, overflowing, serving, until_true
 
 BERLIN = {"locale": "en-GB", "timezone_id": "Europe/Berlin"}
 BRIGHT_PLACES = """() => {
@@ -31,8 +32,10 @@ async def drawn(page):
 async def heard(page, chunks=1):
     """Return the pitch and the length of each chunk that has reached Web Audio since the last call."""
     await until_true(page, f"played.length >= {chunks}")
-    found = await page.evaluate("played.splice(0).map(one => one.samples.filter((_, i) => i % 4 == 0))")
-    return [(round(np.abs(np.fft.rfft(one, 12_000)).argmax(), -2), round(len(one) / 12_000)) for one in found]
+    found = await page.evaluate(
+        "played.splice(0).map(one => [one.samples.slice(0, one.rate), one.rate, one.samples.length])"
+    )
+    return [(round(np.abs(np.fft.rfft(one, hz)).argmax(), -2), round(count / hz)) for one, hz, count in found]
 
 
 async def point_at(page, place):
@@ -46,7 +49,7 @@ async def test_a_month_is_browsed_down_to_seconds_heard_and_downloaded(record, c
     record("pond", T + 12, 3, 2000)
     record("pond", T + 15.5 * 3600, 2, 3000)  # which is the 16th in Berlin, and the 15th in UTC
     monitor = commands.start(
-        "monitor", "--archive", "archive", "--port", 0, stdout=subprocess.PIPE, text=True
+        "monitor", "--archive", "archive", "--archive-only", "--port", 0, stdout=subprocess.PIPE, text=True
     )
     url, requests = re.search(r"http://\S+", monitor.stdout.readline())[0], []
     async with browsing(chromium, **BERLIN) as page:
@@ -131,7 +134,10 @@ async def test_the_keyboard_alone_is_enough_and_progress_is_shown(record, local,
         await press("Space")
         assert await heard(page) == [(1000, 3)]
         await page.get_by_label("To", exact=True).fill("2027-01-14T11:00")
-        await page.get_by_role("button", name="Download 2 h").press("Enter")
+        await expect(page.locator("#range")).to_contain_text("11:00")
+        await expect(page.locator("#download")).to_be_disabled()
+        await expect(page.locator("#timeNote")).to_have_text("Select 1 h or less to download it.")
+        await page.locator("#download").press("Enter")
         await expect(page.get_by_role("alert")).to_contain_text("holds an hour")
 
 
@@ -144,9 +150,11 @@ async def test_a_phone_taps_to_listen_and_pinches_to_zoom(record, chromium):
     async with serving(None, **record.settings) as url, browsing(chromium, **PHONE, **BERLIN) as page:
         await page.goto(f"{url}archive#from=2027-01-15T08:00:00Z&to=2027-01-15T08:00:10Z")
         await expect(page.locator("#node")).to_have_text(name)
+        await page.locator("#rows").scroll_into_view_if_needed()
         await expect(page.locator(".days button")).to_have_count(31)
+        await page.locator("#plot").scroll_into_view_if_needed()
         await expect(page.get_by_text("Tap to listen")).to_be_visible()
-        assert await page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert await overflowing(page) == []
         await page.touchscreen.tap(*await point_at(page, 0.7))
         assert await heard(page) == [(1000, 1)]
         session = await page.context.new_cdp_session(page)
@@ -154,3 +162,97 @@ async def test_a_phone_taps_to_listen_and_pinches_to_zoom(record, chromium):
         await touch("touchMove", 0.25, 0.75)
         await touch("touchEnd")
         await expect(page.get_by_role("button", name="Download 4.0 s")).to_be_visible()
+
+
+async def test_new_nodes_appear_bookmarks_are_honest_and_back_goes_back(record, chromium):
+    async with serving(None, **record.settings) as url, browsing(chromium, **BERLIN) as page:
+        await page.goto(f"{url}archive#node=shed&from=2027-01-15T08:00:00Z&to=2027-01-15T08:00:20Z")
+        await expect(page.locator("#empty")).to_be_visible()
+        record("pond", T, 3, 1000)
+        await expect(page.locator("#unknown")).to_contain_text("no node named “shed”")
+        await expect(page.locator("#viewer")).to_be_hidden()
+
+        day = page.get_by_role("button", name="pond, 15 Jan 2027: 3.0 s recorded, 09:00")
+        await day.click()
+        await expect(page.locator("#download")).to_have_text("Download")
+        assert await day.evaluate("day => day.style.getPropertyValue('--hours')") == (
+            f"linear-gradient(transparent 0 37.5%,var(--heard) 0 {100 * 19 / 48}%,transparent 0 100%)"
+        )
+        await page.get_by_role("button", name="Minute").click()
+        await page.get_by_role("button", name="Later").click()
+        await page.go_back()
+        await expect(page.locator("#range")).to_contain_text("08:59:30")
+        await page.go_back()
+        await expect(page.locator("#range")).to_have_text("15 Jan 2027")
+        await page.go_back()
+        await expect(page.locator("#unknown")).to_be_visible()
+
+        await day.focus()
+        record("shed", T, 3, 2000)
+        record("pond", T + 3600, 2, 2000)
+        await expect(page.locator("#viewer .heading")).to_contain_text("shed15 Jan 2027, 09:00:00")
+        await expect(page.get_by_role("button", name="pond, 15 Jan 2027: 5.0 s recorded")).to_be_focused()
+
+
+async def test_typed_times_are_gone_to_and_no_unseen_selection_stays_in_force(record, chromium):
+    record("n", T - 10 * 86_400, 4, 1000)
+    record("n", T, 4, 2000)
+    async with (
+        serving(None, **record.settings) as url,
+        browsing(chromium, locale="en-US", timezone_id="Europe/Berlin") as page,
+    ):
+        await page.goto(f"{url}archive#from=2027-01-05T08:00:00Z&to=2027-01-05T08:00:10Z")
+        await page.locator("#plot").press("Shift+ArrowLeft")
+        for field, second in ("to", 3), ("from", 1):  # key by key, through dates that nobody means
+            await page.locator(f"#{field}").focus()
+            await page.keyboard.type(f"0115202709000{second}A")
+        await expect(page.locator("#range")).to_have_text(re.compile("Jan 15, 2027, 09:00:01 . 09:00:03"))
+        await page.locator("#play").click()
+        assert await heard(page) == [(2000, 2)]
+
+        await page.locator("#to").fill("2027-01-15T09:00:03")
+        await page.locator("#from").fill("2027-03-28T02:30")
+        await expect(page.locator("#timeNote")).to_have_text("The clocks skipped that time.")
+        await expect(page.locator("#download")).to_be_disabled()
+        await page.locator("#from").fill("2027-01-15T09:00:02")
+        await expect(page.locator("#download")).to_have_text("Download 1.0 s")
+        for _ in range(4):
+            await page.get_by_role("button", name="Later").click()
+        await expect(page.locator("#download")).to_have_text("Download 2.0 s")
+        await expect(page.locator("#selection")).to_be_hidden()
+
+
+async def test_stereo_stays_and_ultrasound_has_its_band_and_is_heard_only_slowed_down(
+    record, signals, chromium
+):
+    def put(node, audio, rate_hz):
+        (folder := record.settings["archive"] / node).mkdir()
+        data = melwire.encode(
+            audio, rate_hz, full_band=rate_hz > 48_000, tags={"captured": "2027-01-15T08:00:00Z"}
+        )
+        (folder / "a.mlw").write_bytes(data)
+
+    async def play(node):
+        await page.goto(f"{url}archive#node={node}&from=2027-01-15T08:00:00Z&to=2027-01-15T08:00:02Z")
+        await expect(page.locator("#node")).to_have_text(node)
+        await expect(page.locator("#plot")).to_have_attribute("aria-busy", "false")
+        await page.locator("#plot").click(position={"x": 0, "y": 50})
+        await until_true(page, "played.length")
+        return (await page.evaluate("played.splice(0)"))[0]
+
+    put("pair", np.stack([signals.tone(1, hz=hz, amplitude=0.1) for hz in (500, 3000)], axis=1), 16_000)
+    put("bats", signals.tone(0.3, 250_000, 70_000, 0.1), 250_000)
+    async with serving(None, **record.settings) as url, browsing(chromium, **BERLIN) as page:
+        pair = await play("pair")
+        assert [np.abs(np.fft.rfft(pair[side], 16_000)).argmax() for side in ("samples", "right")] == [
+            500,
+            3000,
+        ]
+        await expect(page.get_by_label("Slow down")).to_be_hidden()
+        assert np.std((await play("bats"))["samples"]) < 0.003  # and not its alias
+        await expect(page.locator("#frequencies .divide")).to_have_text("20 kHz")
+        await page.get_by_label("Slow down").check()
+        await page.evaluate("played = []")
+        slowed = await play("bats")
+        assert np.abs(np.fft.rfft(slowed["samples"], slowed["rate"])).argmax() == pytest.approx(7000, abs=20)
+        assert len(slowed["samples"]) / slowed["rate"] == pytest.approx(3, abs=0.05)

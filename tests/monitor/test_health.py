@@ -1,5 +1,6 @@
 import asyncio
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -29,8 +30,10 @@ class Node:
         document = document if document is WILL else times | document | changes
         self.watch.on_status(Message("", pack_json(document), retained))
 
-    def audio(self):
+    def audio(self, is_silent=False):
         (bundle,) = made_up([self._next_index])
+        if is_silent:
+            bundle = replace(bundle, packets=(replace(bundle.packets[0], payload=b""),))
         self._next_index += 1
         self.watch.on_audio(Message("", pack_bundle(bundle)))
 
@@ -154,3 +157,42 @@ async def test_a_connected_node_without_audio_shows_as_stalled(local, monkeypatc
         while [node.state for node in watching.figures()] != ["stalled"]:
             await asyncio.sleep(0.01)
     assert watching.watches["n"].figures("n", connected=True).level_db is None
+
+
+def test_audio_that_is_newer_than_the_status_says_whether_a_node_is_quiet(node):
+    node.status(quiet=True, level_db=-70, expires_s=95)
+    assert node.after(1).state == "quiet"
+    node.audio()
+    assert (node.after(1).state, node.after(0).since_s) == ("online", EPOCH_S + 101)
+    node.status(level_db=-10)
+    node.after(1)
+    node.audio(is_silent=True)
+    assert (node.after(1).state, node.after(0).level_db) == ("quiet", None)
+
+
+def test_with_statuses_far_apart_a_node_is_offline_once_its_audio_is_overdue(node):
+    node.status(expires_s=95)
+    node.after(4)
+    node.audio()
+    gone = node.after(13)
+    assert (gone.state, gone.since_s, node.metrics()["up"]) == ("offline", EPOCH_S + 104, 0)
+    node.status(expires_s=95)
+    assert node.after(25).state == "stalled"
+    node.audio()
+    assert node.after(0).state == "online"
+
+
+def test_a_state_is_dated_by_its_change_and_one_that_was_found_says_so(node):
+    node.status(retained=True, version="0.3.0")
+    assert (node.after(1).since_s, node.after(0).is_since_known) == (EPOCH_S + 100, False)
+    node.status(muted=True, version="0.3.0")
+    node.after(3)
+    node.status(muted=True, version="0.3.0")
+    assert (node.after(1).since_s, node.after(0).is_since_known) == (EPOCH_S + 101, True)
+    node.status(WILL)
+    assert (node.after(5).since_s, node.after(0).version) == (EPOCH_S + 105, "0.3.0")
+
+
+def test_a_node_that_ended_before_the_monitor_began_is_dated_by_its_own_clock(node):
+    node.status(state="ended", retained=True, age_s=3600)
+    assert (node.after(0).since_s, node.after(0).is_since_known) == (EPOCH_S + 100 - 3600, True)

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from melwire.monitor import live
 from melwire.stream import Sender
 
-from ..stream.helpers import blocks, running
+from ..stream.helpers import blocks, running, talking
 from ..stream.rig import RATE
 from .serving import browsing, serving, until_true
 
@@ -18,6 +18,7 @@ _RENDER = """async (arrivals) => {
   const rate = 8000;
   window.AudioContext = class extends OfflineAudioContext {
     constructor() { super(1, 40 * rate, rate); }
+    set onstatechange(_) {} // it is suspended on purpose
   };
   const [{ Output }, { Playout }] = await Promise.all([import("./output.js"), import("./playout.js")]);
   const playout = new Playout(new Output(rate), 5);
@@ -26,7 +27,7 @@ _RENDER = """async (arrivals) => {
     context.suspend(atS).then(() => {
       for (const chunk of chunks) {
         if (!chunk) playout.startStream();
-        else playout.add(new Int16Array(Math.round(Math.abs(chunk) * rate)).fill(chunk > 0 ? 8000 : 0));
+        else playout.add([new Float32Array(Math.round(Math.abs(chunk) * rate)).fill(chunk > 0 ? 0.2 : 0)]);
       }
       context.resume();
     });
@@ -107,3 +108,27 @@ async def test_every_short_sound_of_a_gated_node_is_played_whole_and_trouble_is_
     assert len(heard) / rate < len(pitches_hz) * 0.8  # of nearly a minute
     starts, lengths = np.array([(round(one["when"] * rate), len(one["samples"])) for one in played]).T
     assert (np.diff(starts) >= lengths[:-1]).all()
+
+
+# As on a phone whose screen is locked: the page cannot resume its sound until the lock is lifted.
+_LOCK = """async () => {
+  context.resume = () => Promise.reject(new Error("locked"));
+  await context.suspend();
+}"""
+
+
+async def test_sound_comes_back_after_the_browser_has_suspended_it(local, chromium):
+    async with serving(local) as url, browsing(chromium) as page, running(Sender("n", local)(talking())):
+        await page.goto(url)
+        await page.get_by_role("button", name="Listen to n").click()
+        await until_true(page, "played.length && context.currentTime > 0")
+        for wake in (
+            lambda: page.evaluate("document.dispatchEvent(new Event('visibilitychange'))"),
+            page.get_by_role("button", name="Resume sound").click,
+        ):
+            await page.evaluate(_LOCK)
+            await expect(page.locator("#player")).to_contain_text("The browser has suspended the sound.")
+            await page.evaluate("delete context.resume; played = []")
+            await wake()
+            await until_true(page, "played.length && context.currentTime > played[0].when")
+            await expect(page.locator("#player")).not_to_contain_text("suspended")

@@ -1,16 +1,20 @@
 import subprocess
+from importlib.metadata import version
 
 import soundfile
 from playwright.async_api import expect
 
 from melwire.config.broker import BrokerSettings
+from melwire.detect import Event
 from melwire.monitor import feeds, health
+from melwire.stream import Sender
 from melwire.stream.wire.bundles import pack_bundle
 from melwire.stream.wire.control import Status
+from melwire.stream.wire.event_messages import pack_events
 
-from ..stream.helpers import STREAM, bystander, encoded
+from ..stream.helpers import EPOCH_S, STREAM, bystander, encoded, running, talking
 from ..stream.rig import RATE, Mosquitto, free_port, voice
-from .serving import PHONE, browsing, serving, until_true
+from .serving import PHONE, browsing, overflowing, serving, until_true
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LOUD = "played.some((one) => Math.max(...one.samples) > 0.02)"
@@ -116,11 +120,11 @@ async def test_a_phone_shows_whole_names_filters_and_keeps_trouble_in_view(local
                 await peer.say(f"melwire/{name}/status", status.pack(), True)
             await page.goto(url)
             await expect(shown).to_have_count(4)
-            assert await page.locator("[data-node=b] li").text_content() == f"room: {tag}"
+            assert await page.locator("[data-node=b] li").first.text_content() == f"room: {tag}"
             assert await page.locator("h2", has_text=long_name).evaluate(
                 "h => h.scrollWidth <= h.clientWidth"
             )
-            assert await page.evaluate("document.documentElement.scrollWidth") <= 360
+            assert await overflowing(page) == []
             for query in ("room=Küche", "ROOM: kuche"):
                 await search.fill(query)
                 await expect(shown).to_have_text(["a"])
@@ -129,6 +133,7 @@ async def test_a_phone_shows_whole_names_filters_and_keeps_trouble_in_view(local
             await expect(page.locator("#unmatched")).to_have_text("No node matches “cellar”.")
             await expect(shown).to_have_text(["a"])
             await page.get_by_role("button", name="Stop listening to a").click()
+            await search.focus()  # a card stays while it has the keyboard's focus
             await expect(shown).to_have_count(0)
             await search.fill("")
             await page.evaluate("scrollTo(0, 1e4)")
@@ -148,3 +153,50 @@ async def test_a_muted_card_goes_blank_without_waiting_for_the_nodes_silence(loc
         await peer.say("melwire/n/status", muted.pack())
         await expect(page.locator(".level")).to_have_text("muted")
         await until_true(page, f"{painted(10)} == 0")
+
+
+async def test_a_card_steers_its_node_shows_what_it_reports_and_keeps_the_focus(local, chromium, record):
+    record("n", EPOCH_S, 2, 1000)
+    deaf = Status("online", STREAM, expires_s=600, commands="mute", source="asleep")
+    async with (
+        serving(local, steer=True, **record.settings) as url,
+        browsing(chromium, **PHONE) as page,
+        bystander(local, "none") as peer,
+    ):
+        card = page.locator("[data-node=n]")
+        await page.goto(url)
+        async with running(Sender("n", local, allow_set=True, bitrate=12)(talking())):
+            await expect(card.locator(".tags")).to_contain_text(f"melwire-2version {version('melwire')}")
+            await expect(card.locator(".since")).to_contain_text("since")
+            await card.get_by_label("Bitrate of n in kbps").fill("6")
+            await peer.say("melwire/a/status", deaf.pack())  # whose card comes before
+            await expect(page.locator(".card")).to_have_count(2)
+            await page.keyboard.press("Enter")
+            await expect(card.get_by_label("Bitrate of n in kbps")).to_have_value("6")
+            await card.get_by_role("button", name="Mute n").press("Enter")
+            await expect(card.locator(".state")).to_have_text("muted")
+            await expect(card.get_by_role("button", name="Unmute n")).to_be_focused()
+            await expect(card.locator(".asked")).to_be_empty()
+
+            await page.get_by_role("button", name="Mute a").click()
+            await expect(page.locator("[data-node=a] .asked")).to_contain_text("Asked it to mute")
+            await expect(page.locator("[data-node=a] .state")).to_have_text("asleep")
+            await expect(page.locator("[data-node=a] form")).to_be_hidden()
+            await card.get_by_role("button", name="Listen to n").focus()
+        await peer.say("melwire/n/status", Status("ended", STREAM, spool_s=200).pack())
+        await expect(card.locator(".state")).to_have_text("stopped with audio unsent")
+        await expect(card.locator(".warning")).to_contain_text("3 min of audio is still in its spool")
+        await expect(card.get_by_role("button", name="Listen to n")).to_be_focused()
+
+        events = [
+            Event(0, 1, name, 0.9, stream=STREAM, captured_s=EPOCH_S - age_s)
+            for name, age_s in ((MARKUP, 0), ("old", 9))
+        ]
+        await peer.say("melwire/n/events", pack_events(events))
+        await expect(card.locator(".event")).to_contain_text(f"{MARKUP} (0.90)")
+        assert await overflowing(page) == []
+        await expect(card.get_by_role("link", name="Recordings of n")).to_have_attribute(
+            "href", "archive#node=n"
+        )
+        await card.locator(".event a").click()
+        await expect(page.locator("#note")).to_have_text("2.0 s recorded in this view.")

@@ -21,7 +21,6 @@ from ....files.dating import Dating
 from ....models import AnyModel, ModelChoice
 from ...blocks import Block
 from ..kept_packs import WithKeptPacks
-from ..recordings import Recording
 from ..spans import EARLIEST_S, LATEST_S, Span, Time, as_spans, iso_time, microseconds, unix_time
 from .catalog import Catalog, NodeRecordings
 from .coverage import MAX_SLIP_S, coverage_us
@@ -121,12 +120,6 @@ class Archive:
         """Return the events that one node or all sent, and that reach into a span, in order of time."""
         labels = [label] if isinstance(label, str) else label
         return find_events(self._catalog, node, self._span(start, end), labels)
-
-    def segments(self, node: str, start: Time, end: Time) -> list[Recording]:
-        """Return the files that can be heard in a span, for the monitor."""
-        span = self._span(start, end)
-        found = (one for contents in self._contents(node, span) for one in contents.recordings)
-        return [one for one in found if one.start_s < span.end_s and one.end_s > span.start_s]
 
     def read(
         self, node: str, start: Time, end: Time, output: Output = "audio", *, stream: str | None = None

@@ -85,7 +85,7 @@ class Selection:
                 near += [(one, contents) for one in contents.recordings]
             else:
                 candidates = (*contents.recordings, *contents.superseded)
-                near += [(one, contents) for one in candidates if _is_of(one, stream)]
+                near += [(one, contents) for one in candidates if is_of_stream(one, stream)]
         self._latest_start_s = max((one.start_s for one, _ in near if one.start_s <= self.start_s), default=0)
         self._plan([pair for pair in near if self._is_near(pair[0])])
         infos = [track.info for _, _, track in self._parts]
@@ -298,7 +298,7 @@ def _times_us(track: Track, samples: list[tuple[int, int]]) -> Ranges:
     )
 
 
-def _is_of(recording: Recording, stream: str) -> bool:
+def is_of_stream(recording: Recording, stream: str) -> bool:
     name, _, index = stream.rpartition("@")
     return recording.stream == stream or (
         recording.stream == name and index.isdecimal() and recording.start >= int(index)

@@ -99,10 +99,14 @@ def test_the_monitors_summaries_follow_a_later_sending(tmp_path, first, second):
     pytest.importorskip("aiohttp")
     from melwire.monitor.history.cache import SummaryCache
     from melwire.monitor.history.pictures import Painter
+    from melwire.monitor.history.survey import SurveyedArchive
+    from melwire.monitor.history.tiles import Subject
 
     def picture(cache):
-        painter = Painter(Archive(tmp_path / "archive"), SummaryCache(tmp_path / cache, tmp_path / "archive"))
-        return painter.summarise("n", Span(EPOCH_S, EPOCH_S + 600), 600).levels
+        painter = Painter(
+            SurveyedArchive(tmp_path / "archive"), SummaryCache(tmp_path / cache, tmp_path / "archive")
+        )
+        return painter.summarise(Subject("n"), Span(EPOCH_S, EPOCH_S + 600), 600).levels
 
     add_file(tmp_path / "archive", first, "a.wav", bitrate=12)
     before = picture("kept")
