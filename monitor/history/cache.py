@@ -32,6 +32,19 @@ def _folder_name(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
 
 
+def _read(path: Path, fine: bool) -> Summary | None:
+    try:
+        with path.open("rb") as file:
+            fingerprint, rows, coarse_bytes, fine_bytes = _HEAD.unpack(file.read(_HEAD.size))
+            if _HEAD.size + coarse_bytes + fine_bytes != os.fstat(file.fileno()).st_size:
+                return None
+            file.seek(coarse_bytes * fine, os.SEEK_CUR)
+            data = zlib.decompress(file.read(fine_bytes if fine else coarse_bytes))
+        return Summary(fingerprint, np.frombuffer(data, np.uint8).reshape(-1, rows))
+    except (OSError, ValueError, struct.error, zlib.error):
+        return None
+
+
 class SummaryCache:
     """Any thread may load, and one may store. With no cache folder, summaries last until `close`."""
 
@@ -44,17 +57,13 @@ class SummaryCache:
         self._archive = str(archive_folder.resolve())
         self._bytes_until_pruning = 0
 
-    def load(self, subject: Subject, tile: int, *, fine: bool) -> Summary | None:
-        try:
-            with self._path(subject, tile).open("rb") as file:
-                fingerprint, rows, coarse_bytes, fine_bytes = _HEAD.unpack(file.read(_HEAD.size))
-                if _HEAD.size + coarse_bytes + fine_bytes != os.fstat(file.fileno()).st_size:
-                    return None
-                file.seek(coarse_bytes * fine, os.SEEK_CUR)
-                data = zlib.decompress(file.read(fine_bytes if fine else coarse_bytes))
-            return Summary(fingerprint, np.frombuffer(data, np.uint8).reshape(-1, rows))
-        except (OSError, ValueError, struct.error, zlib.error):
-            return None
+    def load(self, subject: Subject, tiles: list[int], *, fine: bool) -> list[Summary | None]:
+        folder, names = self._folder(subject), set()
+        with contextlib.suppress(OSError):
+            names = set(os.listdir(folder))  # noqa: PTH208 - a month has thousands, and Paths are dear
+        return [
+            _read(folder / name, fine) if (name := f"{tile}.summary") in names else None for tile in tiles
+        ]
 
     def store(self, subject: Subject, tile: int, fingerprint: bytes, coarse: Levels, fine: Levels) -> None:
         parts = [zlib.compress(levels.tobytes(), 1) for levels in (coarse, fine)]
@@ -62,7 +71,7 @@ class SummaryCache:
         if self._bytes_until_pruning <= 0:
             self._prune()
         self._bytes_until_pruning -= len(data)
-        path = self._path(subject, tile)
+        path = self._folder(subject) / f"{tile}.summary"
         try:
             with contextlib.suppress(FileNotFoundError):  # the cache is being deleted just now
                 self._root.mkdir(0o700, parents=True, exist_ok=True)
@@ -77,9 +86,9 @@ class SummaryCache:
         if self._temporary:
             self._temporary.cleanup()
 
-    def _path(self, subject: Subject, tile: int) -> Path:
+    def _folder(self, subject: Subject) -> Path:
         name = ":".join([self._archive, *filter(None, subject)])
-        return self._root / f"{_folder_name(name)}/{tile}.summary"
+        return self._root / _folder_name(name)
 
     def _prune(self) -> None:
         """Delete those written longest ago, to leave room for what comes before the next pruning."""

@@ -22,7 +22,7 @@ LEVEL_STEP_DB = 0.6
 _LOWEST_HZ, _MEL_CORNER_HZ, _ROW_STEP = 50, 700, 0.018
 _ROWS_HZ = (_LOWEST_HZ + _MEL_CORNER_HZ) * np.exp(_ROW_STEP * np.arange(330)) - _MEL_CORNER_HZ  # to 280 kHz
 _POWER_OF_LEVEL = to_power(np.float32(SILENCE_DB) + LEVEL_STEP_DB * np.arange(-1, 255, dtype=np.float32))
-_BLOCKS_AT_ONCE = 50
+_BLOCKS_AT_ONCE, _COLUMNS_AT_ONCE = 50, 2000
 _SLIVER = 1e-4  # of a column, which is only rounding
 
 
@@ -46,17 +46,27 @@ class Columns:
                 places = self._place(np.concatenate(list(map(_frame_times_s, batch))))
                 self._add(np.floor(places).astype(int), power, np.ones(len(power)), to_rows)
 
-    def add_levels(self, span: Span, levels: Levels) -> None:
-        """Add columns that divide `span` evenly, and are no wider than these. One may be shared by two."""
-        edges = self._place(span.start_s + np.arange(len(levels) + 1) * span.duration_s / len(levels))
-        heard = levels.any(axis=1)
-        starts, ends, power = edges[:-1][heard], edges[1:][heard], _POWER_OF_LEVEL[levels[heard]]
-        places = np.floor(starts + _SLIVER)
-        spilt = np.maximum(0, ends - places - 1) / (ends - starts)
-        for step, weights in enumerate((1 - spilt, spilt)):
-            kept = weights > _SLIVER
-            shares = power[kept] * weights[kept, None].astype(np.float32)
-            self._add(places[kept].astype(int) + step, shares, weights[kept])
+    def add_levels(self, parts: Iterable[tuple[Span, Levels]]) -> None:
+        """Add columns that divide each span evenly, and are no wider than these. Two may share one.
+
+        The spans come in order, and are equally long.
+        """
+        for (count, _), alike in itertools.groupby(parts, lambda part: part[1].shape):
+            while batch := list(itertools.islice(alike, max(1, _COLUMNS_AT_ONCE // count))):
+                spans_s, levels = (
+                    np.array([one for one, _ in batch]),
+                    np.concatenate([one for _, one in batch]),
+                )
+                edges = self._place(np.linspace(spans_s[:, 0], spans_s[:, 1], count + 1, axis=1))
+                heard = levels[:, 0] > 0
+                starts, ends = edges[:, :-1].ravel()[heard], edges[:, 1:].ravel()[heard]
+                places, power = np.floor(starts + _SLIVER).astype(int), _POWER_OF_LEVEL[levels[heard]]
+                spilt = ((ends - places - 1) / (ends - starts)).astype(np.float32)
+                spilt *= (is_shared := spilt > _SLIVER)
+                over = power[is_shared] * spilt[is_shared, None]
+                power[is_shared] -= over
+                self._add(places, power, 1 - spilt)
+                self._add(places[is_shared] + 1, over, spilt[is_shared])
 
     def levels(self) -> Levels:
         levels_db = to_db(

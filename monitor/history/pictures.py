@@ -103,8 +103,9 @@ class Painter:
 
     def known_faults(self, subject: Subject, span: Span) -> tuple[Survey, list[Fault]]:
         """Return a survey, and its faults with those that summarising has met in it."""
-        survey = self._archive.survey(subject.node, whole_tiles(span), subject.stream)
-        tiles = tiles_of(survey) if self._faults else []
+        has_any = any(known == subject for known, _ in list(self._faults))
+        survey = self._archive.survey(subject.node, whole_tiles(span), subject.stream, with_files=has_any)
+        tiles = tiles_of(survey) if has_any else []
         return survey, survey.faults + [one for tile in tiles for one in self._faults_of(subject, tile)]
 
     def _survey(self, subject: Subject, span: Span) -> Survey:
@@ -120,9 +121,11 @@ class Painter:
         return known[1] if known and known[0] == tile.fingerprint else []
 
     def _work(self, subject: Subject, survey: Survey, fine: bool) -> list[_TileWork]:
+        tiles = tiles_of(survey)
+        summaries = self._cache.load(subject, [tile.number for tile in tiles], fine=fine)
         return [
-            _TileWork(tile, self._cache.load(subject, tile.number, fine=fine), self._faults_of(subject, tile))
-            for tile in tiles_of(survey)
+            _TileWork(tile, summary, self._faults_of(subject, tile))
+            for tile, summary in zip(tiles, summaries, strict=True)
         ]
 
     def _summarise(self, subject: Subject, work: _TileWork, is_draft: bool, fine: bool) -> None:
@@ -137,7 +140,7 @@ class Painter:
         if work.faults:  # it is stored only as a draft, since a model may yet come
             self._faults[subject, tile.number] = tile.fingerprint, work.faults
         coarse = Columns(tile.span, TILE_S // _COARSE_S)
-        coarse.add_levels(tile.span, levels)
+        coarse.add_levels([(tile.span, levels)])
         fingerprint = _DRAFT if is_draft or work.faults else tile.fingerprint
         work.summary = Summary(fingerprint, levels if fine else coarse.levels())
         self._cache.store(subject, tile.number, fingerprint, coarse.levels(), levels)
@@ -189,10 +192,12 @@ def _jobs(works: list[_TileWork], tiles_per_column: int) -> Iterator[tuple[_Tile
 
 def _assemble(span: Span, count: int, survey: Survey, works: list[_TileWork]) -> Picture:
     columns = Columns(span, count)
-    for work in works:
+    columns.add_levels(
+        (work.tile.span, work.summary.levels)
+        for work in works
         # One that is out of date shows other audio, which is not even a draft of this.
-        if work.summary and work.summary.fingerprint in (_DRAFT, work.tile.fingerprint):
-            columns.add_levels(work.tile.span, work.summary.levels)
+        if work.summary and work.summary.fingerprint in (_DRAFT, work.tile.fingerprint)
+    )
     pending = [part for work in works if work.is_pending for part in work.tile.recorded]
     return _picture(span, columns.levels(), survey, pending, [one for work in works for one in work.faults])
 

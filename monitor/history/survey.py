@@ -2,7 +2,7 @@
 
 import bisect
 import functools
-import math
+import itertools
 import os
 import time
 from collections import defaultdict
@@ -20,6 +20,7 @@ from ...stream.archive.spans import LATEST_S, Span, as_spans, microseconds
 from ...stream.wire.ranges import Ranges
 
 _LOOK_AHEAD_S = 3600  # for the segment that follows a damaged one
+_LAYOUTS_KEPT = 64
 _SETTLED_S = 20  # without a write, after which a file that has no ending is not just being recorded
 
 
@@ -39,12 +40,26 @@ class FileVersion(NamedTuple):
 
 @dataclass(frozen=True)
 class Survey:
-    span: Span
     recorded: list[Span]
-    files: list[FileVersion]
     faults: list[Fault]
     overlaps: list[Overlap]
     undated: list[str]  # why each of the files that have no place in time cannot be used
+    files: list[FileVersion]
+
+
+class _Layout:
+    """What follows from some folders' descriptions alone. A page asks again and again, so it is kept."""
+
+    def __init__(self, folders: list[NodeRecordings]) -> None:
+        self.folders, self.covered_us = folders, coverage_us(folders)
+        placed = (
+            (one.start_s, one.end_s, one, contents) for contents in folders for one in contents.recordings
+        )
+        self.placed = sorted(placed, key=lambda entry: entry[0])
+        reached_s = itertools.accumulate((entry[1] for entry in self.placed), max)
+        self.has_overlaps = any(
+            entry[0] < end_s - MAX_SLIP_S for entry, end_s in zip(self.placed[1:], reached_s, strict=False)
+        )
 
 
 class SurveyedArchive(Archive):
@@ -53,6 +68,7 @@ class SurveyedArchive(Archive):
     def __init__(self, folder: os.PathLike[str], **options: Any) -> None:
         self._open = functools.partial(super().__init__, folder, **options)
         self._open()
+        self._layouts: dict[tuple[int, ...], _Layout] = {}
 
     def recorded(self, node: str, span: Span, stream: str | None) -> list[Span]:
         return _within(coverage_us(self._folders(node, span, stream)), span)
@@ -61,27 +77,30 @@ class SurveyedArchive(Archive):
         """As `cut`, but it may be empty."""
         return Selection(node, span, self._contents(node, span), self._get_model, stream)
 
-    def survey(self, node: str, span: Span, stream: str | None) -> Survey:
+    def survey(self, node: str, span: Span, stream: str | None, *, with_files: bool = True) -> Survey:
         wider = Span(span.start_s, min(span.end_s + _LOOK_AHEAD_S, LATEST_S))
-        folders = self._folders(node, wider, stream)
-        files, is_rewritten = _versions(folders, span)
+        layout = self._layout(node, wider, stream)
+        files, is_rewritten = _versions(layout, span) if with_files else ([], False)
         if is_rewritten:  # which changes no folder's time, so the catalog still describes the old file
             self._open()
-            files, _ = _versions(folders := self._folders(node, wider, stream), span)
-        covered = coverage_us(folders)
+            files, _ = _versions(layout := self._layout(node, wider, stream), span)
+        unreadable = (one for contents in layout.folders for one in contents.unreadable)
         return Survey(
-            span,
-            _within(covered, span),
+            _within(layout.covered_us, span),
+            [one for one in _faults(layout.folders, layout.covered_us) if reaches_into(one, span)],
+            self._overlaps(node, span, layout.folders) if layout.has_overlaps else [],
+            [f"{one.path.name}: {one.reason}" for one in unreadable if one.start_s is None],
             files,
-            [one for one in _faults(folders, covered) if reaches_into(one, span)],
-            self._overlaps(node, span, folders, files),
-            [
-                f"{one.path.name}: {one.reason}"
-                for contents in folders
-                for one in contents.unreadable
-                if one.start_s is None
-            ],
         )
+
+    def _layout(self, node: str, span: Span, stream: str | None) -> _Layout:
+        folders = self._folders(node, span, stream)
+        key = tuple(map(id, folders))  # the layout holds them, so no others can get these ids
+        if (layout := self._layouts.get(key)) is None:
+            if len(self._layouts) >= _LAYOUTS_KEPT:
+                self._layouts = {}
+            layout = self._layouts[key] = _Layout(folders)
+        return layout
 
     def _folders(self, node: str, span: Span, stream: str | None) -> list[NodeRecordings]:
         folders = self._contents(node, span)
@@ -94,23 +113,14 @@ class SurveyedArchive(Archive):
             for one in folders
         ]
 
-    def _overlaps(
-        self, node: str, span: Span, folders: list[NodeRecordings], files: list[FileVersion]
-    ) -> list[Overlap]:
-        """Planning a month is dear, so it is done only if two files claim one time."""
-        reached_s = -math.inf
-        for start_s, end_s, _ in files:
-            if start_s < reached_s - MAX_SLIP_S:
-                wider = Span(span.start_s - MAX_SLIP_S, span.end_s + MAX_SLIP_S)
-                return [
-                    one
-                    for one in Selection(node, wider, folders, self._get_model).overlaps
-                    if one.end_s - one.start_s > MAX_SLIP_S
-                    and one.start_s < span.end_s
-                    and one.end_s > span.start_s
-                ]
-            reached_s = max(reached_s, end_s)
-        return []
+    def _overlaps(self, node: str, span: Span, folders: list[NodeRecordings]) -> list[Overlap]:
+        """Leave out a clock's small slips, as `export` does in its verdict."""
+        wider = Span(span.start_s - MAX_SLIP_S, span.end_s + MAX_SLIP_S)
+        return [
+            one
+            for one in Selection(node, wider, folders, self._get_model).overlaps
+            if one.end_s - one.start_s > MAX_SLIP_S and one.start_s < span.end_s and one.end_s > span.start_s
+        ]
 
 
 def reaches_into(fault: Fault, span: Span) -> bool:
@@ -125,19 +135,17 @@ def _within(ranges_us: Ranges, span: Span) -> list[Span]:
     return as_spans(ranges_us.within(*map(microseconds, span)))
 
 
-def _versions(folders: list[NodeRecordings], span: Span) -> tuple[list[FileVersion], bool]:
+def _versions(layout: _Layout, span: Span) -> tuple[list[FileVersion], bool]:
     """Return them in order, and whether a finished file has another size than when it was described."""
     files, is_rewritten = [], False
-    for contents in folders:
-        for one in contents.recordings:
-            start_s, end_s = one.start_s, one.end_s
-            if start_s < span.end_s and end_s > span.start_s and (status := _status(one)):
-                # A file that is being recorded only grows, which leaves its earlier audio as it was.
-                written = (status.st_size, status.st_ctime_ns) if not _is_open(one, status) else ()
-                identity = one.stream, one.start, round(one.origin_s, 3), *written
-                files.append(FileVersion(start_s, end_s, identity))
-                is_rewritten |= bool(written) and status.st_size != contents.sizes[one.path]
-    return sorted(files), is_rewritten
+    for start_s, end_s, one, contents in layout.placed:
+        if start_s < span.end_s and end_s > span.start_s and (status := _status(one)):
+            # A file that is being recorded only grows, which leaves its earlier audio as it was.
+            is_open = _is_open(one, status)
+            written = (status.st_ino, 0) if is_open else (status.st_size, status.st_ctime_ns)
+            files.append(FileVersion(start_s, end_s, (one.stream, int(1000 * start_s), *written)))
+            is_rewritten |= not is_open and status.st_size != contents.sizes[one.path]
+    return files, is_rewritten
 
 
 def _status(recording: Recording) -> os.stat_result | None:
