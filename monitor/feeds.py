@@ -11,24 +11,20 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..audio.pcm import to_bytes
 from ..codec.errors import MelwireError
 from ..codec.packets import StreamInfo
-from ..codec.types import Floats
 from ..config.wording import as_flags
-from ..stream.blocks import Block
-from ..stream.io.conform import Conformer
+from ..stream.archive.read.archive import Archive
 from ..stream.io.jitter import MAX_AHEAD_S, MAX_PAUSE_S
 from ..stream.live_decoder import GetModel, LiveDecoder
 from ..stream.queues import Queue
 from ..stream.tasks import Worker, race
 from ..stream.transport.base import RefusedError
 from ..stream.transport.link import BrokerChoice
-from ..stream.wire.tracking import Step, Tracker
+from ..stream.wire.tracking import Step
 from .fleet import Fleet
 from .health import Watch
+from .listening import Listener, notice
 from .spectrograms import HISTORY_COLUMNS, HISTORY_S, ROWS, LiveSpectrogram, draw_together, pack_columns
 
 _DRAW_EVERY_S, _FIGURES_EVERY_S = 0.2, 0.5
@@ -79,10 +75,15 @@ class _Card:
 
 class Feeds:
     def __init__(
-        self, broker: BrokerChoice, get_model: GetModel, *, has_archive: bool = False, may_steer: bool = False
+        self,
+        broker: BrokerChoice,
+        get_model: GetModel,
+        *,
+        archive: Archive | None = None,
+        may_steer: bool = False,
     ) -> None:
         self.fleet, self.may_steer = Fleet(broker, self._on_step), may_steer
-        self._get_model, self._has_archive = get_model, has_archive
+        self._get_model, self._archive = get_model, archive
         self._cards: dict[str, _Card] = {}
         self._new_streams: dict[Watch, StreamInfo] = {}
         self._model_names: dict[str, str] = {}  # by id
@@ -92,7 +93,7 @@ class Feeds:
 
     async def serve(self) -> None:
         """Run beside `fleet.run`."""
-        await race(self._draw(), self._report())
+        await race(self._draw(), self._report(), self._recall_events())
 
     @contextlib.contextmanager
     def view(self, nodes: set[str] | None = None) -> Iterator[Viewer]:
@@ -112,10 +113,9 @@ class Feeds:
         for node in filter(viewer.shows, unseen):
             viewer.updates.offer(pack_columns(node, self._cards[node].recent_columns()))
 
-    async def listen(self, node: str, rate_hz: int) -> AsyncGenerator[Update, None]:
-        """Yield a node's sound as 16-bit mono, no bytes where a stream starts, and text if sound is lost."""
+    async def listen(self, node: str) -> AsyncGenerator[Update, None]:
         steps: Queue[Step] = Queue(MAX_AHEAD_S, "drop_oldest", weigh=_duration_s)
-        listener, dropped = _Listener(node, self._get_model, rate_hz), 0
+        listener, dropped = Listener(node, self._get_model), 0
         if watch := self.fleet.watches.get(node):
             watch.tracker.need_sync()
         self._listeners.append((node, steps))
@@ -124,9 +124,9 @@ class Feeds:
                 async for step in steps:
                     if steps.dropped > dropped:
                         dropped = steps.dropped
-                        yield "The connection to the monitor is too slow, and some sound was skipped."
-                    for chunk in await worker.call(listener.decode, step):
-                        yield chunk
+                        yield notice("The connection to the monitor is too slow, and some sound was skipped.")
+                    for message in await worker.call(listener.messages, step):
+                        yield message
         finally:
             self._listeners.remove((node, steps))
 
@@ -146,7 +146,7 @@ class Feeds:
         nodes = [vars(figures) for figures in self.fleet.figures()]
         page = {
             "refusal": as_flags(str(link.error)) if isinstance(link.error, RefusedError) else None,
-            "has_archive": self._has_archive,
+            "has_archive": self._archive is not None,
             "may_steer": self.may_steer,
             "models": self._model_names,
             "max_ahead_s": MAX_AHEAD_S,
@@ -168,6 +168,18 @@ class Feeds:
             await asyncio.sleep(_FIGURES_EVERY_S)
             if self._viewers:
                 self._announce()
+
+    async def _recall_events(self) -> None:
+        """A broker retains no event, so a node's latest from before the monitor began is in the archive."""
+        recalled: set[str] = set()
+        while True:
+            await asyncio.sleep(_FIGURES_EVERY_S)
+            if not (self._archive and self._viewers):
+                continue
+            for node, watch in [pair for pair in self.fleet.watches.items() if pair[0] not in recalled]:
+                recalled.add(node)
+                with contextlib.suppress(MelwireError, OSError):  # it has never been recorded
+                    watch.note_events(await asyncio.to_thread(self._archive.events, node, "now-24h"))
 
     async def _draw(self) -> None:
         with contextlib.closing(Worker("spectrograms", runs_model=True)) as worker:
@@ -200,30 +212,6 @@ class Feeds:
             watch.lacked_model_id = b""
         except MelwireError:
             watch.lacked_model_id = info.model_id
-
-
-class _Listener:
-    def __init__(self, node: str, get_model: GetModel, rate_hz: int) -> None:
-        self._decoder = LiveDecoder(node, Tracker(), get_model, "audio")
-        self._conformer = Conformer(rate_hz, 1)
-
-    def decode(self, step: Step) -> list[bytes]:
-        info, chunks = step.info, [b""] if step.restart else []
-        first_sample = info.start_sample(step.packets[0].index)
-        # A quiet node sends empty packets seconds late, and the trace of the last sound in them would tick.
-        empty = {info.start_sample(packet.index) for packet in step.packets if not packet.payload}
-        audio = []
-        for block in self._decoder.decode(step):
-            if block.start_sample in empty:
-                audio += [self._conformer.flush(), self._silence(block)]
-            elif block.start_sample >= first_sample or block.audio.any():  # a gap has passed in silence
-                audio.append(self._conformer.convert(block))
-        if step.packets[-1].tail_samples is not None:
-            audio.append(self._conformer.flush())
-        return chunks + [to_bytes(chunk, "s16") for chunk in audio if len(chunk)]
-
-    def _silence(self, block: Block) -> Floats:
-        return np.zeros((round(block.duration_s * self._conformer.format[0]), 1), np.float32)
 
 
 def _duration_s(step: Step) -> float:

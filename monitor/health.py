@@ -117,11 +117,13 @@ class Watch:
 
     def on_events(self, message: Message) -> None:
         try:
-            events = unpack_events(message.payload)
+            self.note_events(unpack_events(message.payload))
         except BitstreamError:
             self.tracker.counters.malformed += 1
-            return
-        self._event = max([*events, *filter(None, [self._event])], key=lambda one: one.captured_s or 0)
+
+    def note_events(self, events: list[Event]) -> None:
+        known = filter(None, [self._event, *events])
+        self._event = max(known, key=lambda one: one.captured_s or 0, default=None)
 
     def on_audio(self, message: Message) -> Step | None:
         now_s = time.monotonic()

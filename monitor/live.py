@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import AsyncIterable, Callable
 
-from ..config.options import Option
 from ..stream.tasks import race
 from .feeds import Feeds, Update
 from .metrics import CONTENT_TYPE, render_metrics
@@ -12,7 +11,6 @@ from .web import web
 _MAX_SOCKETS = {"viewers": 64, "listeners": 16}
 _HEARTBEAT_S = 20
 _MAX_TEXT_BYTES = 1 << 17
-_RATE = Option(int, "what every browser can play", limits=(8_000, 96_000))
 
 
 class LiveRoutes:
@@ -54,8 +52,7 @@ class LiveRoutes:
     async def _listen(self, request: web.Request) -> web.StreamResponse:
         if (node := request.match_info["node"]) not in self._feeds.fleet.watches:
             return web.Response(status=404, text="There is no such node.\n")
-        rate_hz = _RATE.accept(request.query.get("rate", 48_000), "rate")
-        async with contextlib.aclosing(self._feeds.listen(node, rate_hz)) as sound:
+        async with contextlib.aclosing(self._feeds.listen(node)) as sound:
             return await self._relay(request, "listeners", sound)
 
     async def _relay(

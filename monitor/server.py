@@ -9,6 +9,8 @@ from ..codec.errors import InputError, MelwireError
 from ..config.monitor import MonitorSettings
 from ..config.wording import as_flags
 from ..models import ModelChoice
+from ..stream.archive.kept_packs import WithKeptPacks
+from ..stream.live_decoder import GetModel
 from ..stream.tasks import race
 from ..stream.transport.base import RefusedError
 from ..stream.transport.link import BrokerChoice
@@ -47,14 +49,18 @@ class Monitor:
         self._settings, self._access = settings, Access(settings)
         self._is_broker_optional = is_broker_optional
         model = model or ModelChoice(strict=False)
-        self._feeds = self._history = None
-        if not settings.archive_only:
-            self._feeds = Feeds(broker, model, has_archive=bool(settings.archive), may_steer=settings.steer)
+        archive = self._feeds = self._history = None
+        get_model: GetModel = model
         if settings.archive:
             archive = SurveyedArchive(
                 settings.archive, model=model, timezone=settings.timezone, name_pattern=settings.name_pattern
             )
-            self._history = HistoryRoutes(archive, settings.cache_dir, has_live_page=bool(self._feeds))
+            self._history = HistoryRoutes(
+                archive, settings.cache_dir, has_live_page=not settings.archive_only
+            )
+            get_model = WithKeptPacks(model, settings.archive)  # it may hold a copy of a node's own pack
+        if not settings.archive_only:
+            self._feeds = Feeds(broker, get_model, archive=archive, may_steer=settings.steer)
 
     async def run(self, on_ready: Callable[[str], None]) -> None:
         """Serve until cancelled; `on_ready` is given the page's URL."""

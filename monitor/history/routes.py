@@ -17,6 +17,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ...audio.pcm import to_bytes
 from ...audio.retiming import SLOWED_TAG
 from ...codec.errors import InputError
 from ...config.options import Option
@@ -166,8 +167,8 @@ class HistoryRoutes:
                     "X-End": repr(cut.end_s),
                     "X-Rate": str(cut.sample_rate),
                 }
-                audio = np.concatenate(list(cut.audio())).T
-                return web.Response(body=audio.tobytes(), headers=headers | {"X-Channels": str(len(audio))})
+                body = to_bytes(np.concatenate(list(cut.audio())), "s16")
+                return web.Response(body=body, headers=headers | {"X-Channels": str(cut.channels)})
         # Coverage bridges a clock's slip, in which there is nothing to hear.
         rest = Span(chunk.end_s, span.end_s)
         return self._read_sound(subject, rest) if rest.duration_s > 0 else web.Response(status=204)

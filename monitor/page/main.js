@@ -1,6 +1,6 @@
 // Keeps the live page in step with the server's feed, and finds the server again when it goes away.
 
-import { Card, isUp, searchText } from "./card.js";
+import { Card, hasUltrasound, isUp, searchText } from "./card.js";
 import { byId, duration, matches, showTrouble, write } from "./common.js";
 import { Player } from "./player.js";
 import { RETRY_MS, closeSocket, openSocket, whyClosed } from "./sockets.js";
@@ -92,6 +92,8 @@ function renderPlayer() {
   write(byId.playerTrouble, trouble.filter(Boolean).join(" "));
   write(byId.catchUp, `Skip ${duration(Math.round(queuedS))} to now`);
   byId.catchUp.hidden = queuedS < BEHIND_S || isBlocked;
+  byId.slow.checked = Boolean(output?.isSlowed);
+  byId.slowLabel.hidden = !byId.slow.checked && !(node && hasUltrasound(node));
   byId.resume.hidden = !isBlocked;
   write(byId.stop, player.node ? "Stop" : "Dismiss");
 }
@@ -147,6 +149,7 @@ byId.stop.onclick = () => {
   player.stop();
   card?.part(".listen").focus({ preventScroll: true }); // since the button that had it is gone
 };
+byId.slow.oninput = () => player.setSlowed(byId.slow.checked);
 byId.resume.onclick = () => {
   player.playout?.output.resume();
   byId.stop.focus();

@@ -1,6 +1,7 @@
 // Plays one live node at a time, and knows why when it cannot.
 
 import { duration } from "./common.js";
+import { LiveStream } from "./decoding.js";
 import { Expander } from "./expander.js";
 import { Output } from "./output.js";
 import { Playout } from "./playout.js";
@@ -25,40 +26,56 @@ export class Player {
   start(node, rateHz, { max_ahead_s, max_pause_s }) {
     this.stop();
     Object.assign(this, { node, maxAheadS: max_ahead_s, maxPauseS: max_pause_s });
-    this.openOutput(Math.min(96000, rateHz ?? USUAL_RATE_HZ));
+    this.openOutput(rateHz ?? USUAL_RATE_HZ, false);
     this.connect();
     this.onChange();
   }
 
-  openOutput(streamHz, isSlowed = false) {
+  stop(trouble = "") {
+    closeSocket(this.socket);
+    this.playout?.output.close();
+    this.stream?.close();
+    Object.assign(this, { node: null, socket: null, playout: null, stream: null, trouble, loss: "" });
+    this.onChange();
+  }
+
+  setSlowed(isSlowed) {
+    if (this.playout) this.openOutput(this.playout.output.streamHz, isSlowed);
+  }
+
+  openOutput(streamHz, isSlowed) {
     const [earlier, output] = [this.playout?.output, new Output(streamHz, isSlowed)];
     this.playout = isSlowed ? new Expander(output) : new Playout(output, this.maxPauseS);
     output.onResume = () => this.playout.skipToNow(); // what was queued before is no longer live
     earlier?.close();
   }
 
-  stop(trouble = "") {
-    closeSocket(this.socket);
-    this.playout?.output.close();
-    Object.assign(this, { node: null, socket: null, playout: null, trouble, loss: "" });
-    this.onChange();
-  }
-
   connect() {
     if (!this.node) return;
     closeSocket(this.socket);
-    const path = `listen/${this.node}?rate=${this.playout.output.rateHz}`;
+    const path = `listen/${this.node}`;
     const socket = (this.socket = openSocket(path));
-    this.playout.startStream();
+    let turn = Promise.resolve(); // messages wait in order while a model is fetched
     socket.onopen = () => this.report("");
-    socket.onmessage = ({ data }) => this.receive(data);
-    socket.onclose = async () => {
-      const { message, status } = await whyClosed(path);
-      if (this.socket !== socket) return;
-      if (REFUSALS.includes(status)) return this.stop(`Cannot listen to ${this.node}. ${message}`);
-      this.report(`${message} Trying again…`);
-      setTimeout(() => this.socket === socket && this.connect(), RETRY_MS);
+    socket.onmessage = ({ data }) => {
+      turn = turn.then(() => this.socket === socket && this.receive(data, socket)).catch((trouble) => this.fail(trouble, socket));
     };
+    socket.onclose = async () => {
+      const trouble = await whyClosed(path);
+      if (REFUSALS.includes(trouble.status)) this.fail(trouble, socket);
+      else this.retry(trouble, socket);
+    };
+  }
+
+  fail(trouble, socket) {
+    if (trouble.status === 0) this.retry(trouble, socket);
+    else if (this.socket === socket) this.stop(`Cannot listen to ${this.node}. ${trouble.message}`);
+  }
+
+  retry({ message }, socket) {
+    if (this.socket !== socket) return;
+    this.report(`${message} Trying again…`);
+    setTimeout(() => this.socket === socket && this.connect(), RETRY_MS);
   }
 
   report(trouble) {
@@ -66,15 +83,26 @@ export class Player {
     this.onChange();
   }
 
-  receive(data) {
-    if (typeof data === "string") this.loss = data;
-    else if (!data.byteLength) this.playout.startStream();
-    else if (!this.playout.output.isSuspended) {
-      if (this.playout.queuedS > this.maxAheadS) {
-        this.loss = `Playback fell ${duration(this.playout.queuedS)} behind, and skipped that much.`;
-        this.playout.skipToNow();
-      }
-      this.playout.add([new Float32Array(new Int16Array(data)).map((sample) => sample / 32768)]);
+  async receive(data, socket) {
+    if (typeof data !== "string") return this.stream?.decode(data).forEach((chunk) => this.add(chunk));
+    const { notice, stream: description } = JSON.parse(data);
+    if (notice) return void (this.loss = notice);
+    this.stream?.close();
+    this.stream = null;
+    const stream = await LiveStream.open(description);
+    if (this.socket !== socket) return stream.close();
+    this.stream = stream;
+    if (description.sample_rate !== this.playout.output.streamHz) this.openOutput(description.sample_rate, false);
+    this.playout.startStream();
+  }
+
+  add(chunk) {
+    const { playout } = this;
+    if (playout.output.isSuspended) return;
+    if (playout.queuedS > this.maxAheadS) {
+      this.loss = `Playback fell ${duration(playout.queuedS)} behind, and skipped that much.`;
+      playout.skipToNow();
     }
+    playout.add(chunk);
   }
 }

@@ -1,6 +1,7 @@
 // Plays the archive from any time on, fetching a few seconds ahead and passing over its gaps.
 
 import { archivePath, ask, pause } from "./common.js";
+import { decodeSound } from "./decoding.js";
 import { Output } from "./output.js";
 
 const USUAL_RATE_HZ = 48000;
@@ -12,11 +13,8 @@ const LEAST_S = 0.002; // that is worth asking for
 async function fetchSound(query, signal) {
   const response = await ask(archivePath("sound", query), { signal });
   if (response.status === 204) return null;
-  const [fromS, toS] = ["X-Start", "X-End"].map((name) => Number(response.headers.get(name)));
-  const [sampleRate, channels] = ["X-Rate", "X-Channels"].map((name) => Number(response.headers.get(name)));
-  const samples = new Float32Array(await response.arrayBuffer());
-  const length = samples.length / channels;
-  return { fromS, toS, channelData: Array.from({ length: channels }, (_, at) => samples.subarray(at * length, (at + 1) * length)), sampleRate };
+  const [fromS, toS, sampleRate] = ["X-Start", "X-End", "X-Rate"].map((name) => Number(response.headers.get(name)));
+  return { fromS, toS, sampleRate, channelData: await decodeSound(response) };
 }
 
 export class Replay {

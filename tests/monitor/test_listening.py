@@ -1,13 +1,15 @@
 """What reaches Web Audio when a node is listened to."""
 
 import asyncio
+import itertools
+import time
 
 import numpy as np
 import pytest
 from playwright.async_api import expect
 
 from melwire.monitor import live
-from melwire.stream import Sender
+from melwire.stream import Block, Sender
 
 from ..stream.helpers import blocks, running, talking
 from ..stream.rig import RATE
@@ -132,3 +134,32 @@ async def test_sound_comes_back_after_the_browser_has_suspended_it(local, chromi
             await wake()
             await until_true(page, "played.length && context.currentTime > played[0].when")
             await expect(page.locator("#player")).not_to_contain_text("suspended")
+
+
+async def test_a_live_node_is_heard_in_stereo_and_its_ultrasound_slowed_down(local, chromium, signals):
+    async def microphone(audio, rate_hz):
+        for start in itertools.count(0, len(audio)):
+            yield Block(audio, rate_hz, start, time.time())
+            await asyncio.sleep(len(audio) / rate_hz)
+
+    async def loudest_pitches_hz():
+        await until_true(page, "played.length > 1 && played.at(-1).samples.some((one) => one > 0.05)")
+        one = await page.evaluate("played.splice(0).at(-1)")
+        return [
+            np.abs(np.fft.rfft(side, one["rate"])).argmax() for side in (one["samples"], one["right"]) if side
+        ]
+
+    pair = np.stack([signals.tone(0.1, hz=hz, amplitude=0.1) for hz in (500, 3000)], axis=1)
+    call = signals.tone(0.1, 96_000, 40_000, 0.1)[:, None]
+    async with serving(local) as url, browsing(chromium) as page:
+        await page.goto(url)
+        async with running(Sender("pair", local)(microphone(pair, 16_000))):
+            await page.get_by_role("button", name="Listen to pair").click()
+            assert await loudest_pitches_hz() == pytest.approx([500, 3000], abs=20)
+            await expect(page.get_by_label("Slow down")).to_be_hidden()
+        async with running(Sender("bats", local)(microphone(call, 96_000))):
+            await expect(page.locator("[data-node=bats] .picture")).to_have_text("48 kHz20 kHz")
+            await page.get_by_role("button", name="Listen to bats").click()
+            await page.get_by_label("Slow down").check()
+            await page.evaluate("played = []")
+            assert await loudest_pitches_hz() == pytest.approx([4000], abs=20)

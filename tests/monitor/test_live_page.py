@@ -1,4 +1,5 @@
 import subprocess
+import time
 from importlib.metadata import version
 
 import soundfile
@@ -8,11 +9,12 @@ from melwire.config.broker import BrokerSettings
 from melwire.detect import Event
 from melwire.monitor import feeds, health
 from melwire.stream import Sender
+from melwire.stream.archive.event_list import append_events, events_path
 from melwire.stream.wire.bundles import pack_bundle
 from melwire.stream.wire.control import Status
 from melwire.stream.wire.event_messages import pack_events
 
-from ..stream.helpers import EPOCH_S, STREAM, bystander, encoded, running, talking
+from ..stream.helpers import STREAM, bystander, encoded, running, talking
 from ..stream.rig import RATE, Mosquitto, free_port, voice
 from .serving import PHONE, browsing, overflowing, serving, until_true
 
@@ -156,7 +158,9 @@ async def test_a_muted_card_goes_blank_without_waiting_for_the_nodes_silence(loc
 
 
 async def test_a_card_steers_its_node_shows_what_it_reports_and_keeps_the_focus(local, chromium, record):
-    record("n", EPOCH_S, 2, 1000)
+    record("n", now_s := round(time.time()), 2, 1000)
+    earlier = Event(0, 1, "owl", 0.7, stream=STREAM, captured_s=time.time() - 3600)
+    append_events(events_path(record.settings["archive"] / "n", earlier), [earlier])
     deaf = Status("online", STREAM, expires_s=600, commands="mute", source="asleep")
     async with (
         serving(local, steer=True, **record.settings) as url,
@@ -167,6 +171,7 @@ async def test_a_card_steers_its_node_shows_what_it_reports_and_keeps_the_focus(
         await page.goto(url)
         async with running(Sender("n", local, allow_set=True, bitrate=12)(talking())):
             await expect(card.locator(".tags")).to_contain_text(f"melwire-2version {version('melwire')}")
+            await expect(card.locator(".event")).to_contain_text("owl (0.70)")
             await expect(card.locator(".since")).to_contain_text("since")
             await card.get_by_label("Bitrate of n in kbps").fill("6")
             await peer.say("melwire/a/status", deaf.pack())  # whose card comes before
@@ -189,7 +194,7 @@ async def test_a_card_steers_its_node_shows_what_it_reports_and_keeps_the_focus(
         await expect(card.get_by_role("button", name="Listen to n")).to_be_focused()
 
         events = [
-            Event(0, 1, name, 0.9, stream=STREAM, captured_s=EPOCH_S - age_s)
+            Event(0, 1, name, 0.9, stream=STREAM, captured_s=now_s - age_s)
             for name, age_s in ((MARKUP, 0), ("old", 9))
         ]
         await peer.say("melwire/n/events", pack_events(events))
