@@ -98,7 +98,8 @@ export class Plot {
     while (!signal.aborted) {
       const askedMs = performance.now();
       try {
-        const response = await ask(archivePath("picture", { ...query, version, summarise: start && "" }), { signal });
+        // New audio is summarised before the answer comes, or a growing recording's end would flicker.
+        const response = await ask(archivePath("picture", { ...query, version, summarise: (start || version) && "" }), { signal });
         if (failed) this.onTrouble(null);
         failed = false;
         if (response.status !== 204) {
