@@ -93,8 +93,8 @@ class Batches:
         moved = np.arange(frames) > random.integers(3 * frames, size=(kind.primaries, 1))
         qualities = qualities + moved * random.normal(0, 10, (kind.primaries, 1))
         with_sides = np.r_[: kind.primaries, : kind.sides]
-        qualities = qualities[with_sides].astype(np.float32)
-        return Batch(audio, angles[:, None], bins[with_sides], qualities, syncs, noisy[with_sides])
+        asked = qualities[with_sides].astype(np.float32)
+        return Batch(audio, angles[:, None], bins[with_sides], asked, syncs, noisy[with_sides])
 
     def _pair(self, bins: int, noisy: bool) -> Floats:
         """Prefer coherent channels, since the encoder codes the others as two lone ones."""
