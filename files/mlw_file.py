@@ -8,7 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from ..audio import start_time
 from ..codec.arguments import as_peak, as_whole
-from ..codec.container.reader import Event, FileReader, Header
+from ..codec.attachments import Attachments, Chapter, CueSheet, Picture
+from ..codec.container.reader import Damage, Event, FileReader, Header
 from ..codec.errors import DamageWarning, InputError
 from ..codec.history import history_packets
 from ..codec.packets import MAX_PEAK, Output
@@ -55,8 +56,8 @@ class _FileBytes:
         self.position += len(data)
         return data
 
-    def events(self) -> Iterator[Event]:
-        reader = FileReader()
+    def events(self, with_attachments: bool = False) -> Iterator[Event]:
+        reader = FileReader(with_attachments=with_attachments)
         while data := self.read_some():
             yield from reader.push(data)
             self.position += reader.skip_unread()
@@ -82,7 +83,8 @@ class MlwFile:
         self._open_decoding = partial(
             DecodedFile, model=model, output=output, max_peak=max_peak, threads=threads
         )
-        decoding = self._open_decoding(_FileBytes(file, self._start))
+        # A pipe cannot go back for its pictures.
+        decoding = self._open_decoding(_FileBytes(file, self._start), with_attachments=self._start is None)
         assert decoding.decoder.header
         self._header: Header = decoding.decoder.header
         self._info, self._max_peak = decoding.info, max_peak
@@ -117,6 +119,35 @@ class MlwFile:
     def start_time(self) -> datetime | None:
         """When the recording began, if its tags or its name say. A time without a zone is taken as local."""
         return start_time.start_time(self.tags, self.name or "", sample_rate=self.samplerate)
+
+    @property
+    def tag_values(self) -> dict[str, tuple[str, ...]]:
+        """The tags, with the values of a repeated one apart."""
+        return self._header.attachments.tag_values(self.tags)
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return self._attachments.pictures
+
+    @property
+    def chapters(self) -> tuple[Chapter, ...]:
+        return self._attachments.chapters
+
+    @property
+    def cue_sheet(self) -> CueSheet | None:
+        return self._attachments.cue_sheet
+
+    @cached_property
+    def _attachments(self) -> Attachments:
+        if self._start is None:
+            return self._header.attachments
+        self._check_open()
+        events = _FileBytes(self._file, self._start).events(with_attachments=True)
+        header = next(events)
+        assert isinstance(header, Header)
+        if isinstance(damage := next(events, None), Damage) and not damage.lost:
+            warnings.warn(f"at byte {damage.offset}, {damage.reason}", DamageWarning, stacklevel=4)
+        return header.attachments
 
     def tell(self) -> int:
         return self._position

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 
+import melwire
 from melwire.audio.open_audio import open_audio
 
+from ...audio.conftest import piped  # noqa: F401
 from .judges import comments, ffmpeg, judged, picture, require_judges, run  # noqa: F401
 
 FORMATS = ["wav", "flac", "ogg", "opus", "mp3"]
@@ -207,3 +209,26 @@ def test_an_applications_flac_block_comes_back(cli, record):
     listed = run("metaflac", "--list", "--block-type=APPLICATION", "b.flac")
     assert (b"74657374" in listed, listed.endswith(b"\0\1\2"), comments("b.flac")) == (True, True, [])
     assert cli("decode", "a.mlw", "b.wav", "--json").json["left_out"] == ["the FLAC block APPLICATION"]
+
+
+@pytest.fixture
+def cover(cli, coded):
+    Path("cover.png").write_bytes(image := picture(np.random.default_rng(0)))
+    cli("tag", coded, "--cover", "cover.png", "--chapter", "1=Robin", "--add", "title=Dawn")
+    return image
+
+
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_python_reads_pictures_and_chapters_between_its_reads(coded, cover, piped, is_piped):  # noqa: F811
+    with melwire.open(piped(coded.read_bytes()) if is_piped else coded) as file:
+        start = file.read(1000)
+        assert [(each.data, each.mime_type, each.role) for each in file.pictures] == [(cover, "image/png", 3)]
+        assert [(each.start_s, each.title) for each in file.chapters] == [(1, "Robin")]
+        assert (file.cue_sheet, file.tag_values) == (None, {"title": ("Wren", "Dawn")})
+        assert np.array_equal(np.concatenate([start, file.read()]), melwire.decode(coded)[0])
+
+
+def test_python_is_warned_of_a_damaged_picture(coded, cover):
+    coded.write_bytes(coded.read_bytes().replace(cover, cover[::-1]))
+    with melwire.open(coded) as file, pytest.warns(melwire.DamageWarning):
+        assert (file.pictures, len(file.chapters)) == ((), 1)
