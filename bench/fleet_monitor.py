@@ -49,15 +49,23 @@ def count_columns(data):
     return columns
 
 
+async def pass_recent_past(feed, nodes):
+    """A new page is first sent each node's last seconds. Return when columns come at their usual rate."""
+    while True:
+        began_s, columns = time.monotonic(), 0
+        while (elapsed_s := time.monotonic() - began_s) < 2:
+            columns += 0 if isinstance(data := (await feed.receive()).data, str) else count_columns(data)
+        if 0.85 < columns / (nodes * COLUMNS_PER_S * elapsed_s) < 1.15:
+            return
+
+
 async def watch(port, pid, args):
     await asyncio.sleep(WARM_UP_S)
     used_s, began_s = cpu_s(pid), time.monotonic()
     await asyncio.sleep(args.seconds)
     unseen_cores = (cpu_s(pid) - used_s) / (time.monotonic() - began_s)
     async with aiohttp.ClientSession() as client, client.ws_connect(f"http://127.0.0.1:{port}/feed") as feed:
-        start_s = time.monotonic() + 1
-        while time.monotonic() < start_s:
-            await feed.receive()
+        await pass_recent_past(feed, args.nodes)
         used_s, early_mb, times_s, columns = cpu_s(pid), memory_mb(pid), [time.monotonic()], 0
         with stalled_viewer(port):
             while times_s[-1] - times_s[0] < args.seconds:
@@ -81,14 +89,21 @@ async def watch(port, pid, args):
 
 
 async def run(broker, port, pid, args):
+    async def while_watching(blocks):
+        async for block in blocks:
+            if watching.done():
+                return
+            yield block
+
     model = Replay(speech(args.audio), packet_ms=args.packet_ms)
+    watching = asyncio.create_task(asyncio.wait_for(watch(port, pid, args), limit_s := 2 * args.seconds + 60))
     senders = [
         Sender(f"node-{number}", broker.url, model=model)(
-            model.source(2 * args.seconds + WARM_UP_S + 2, number / args.nodes)
+            while_watching(model.source(limit_s, number / args.nodes))
         )
         for number in range(args.nodes)
     ]
-    await asyncio.gather(watch(port, pid, args), *senders)
+    await asyncio.gather(watching, *senders)
 
 
 def main():

@@ -31,6 +31,7 @@ _DRAW_EVERY_S, _FIGURES_EVERY_S = 0.2, 0.5
 _SYNC_S = 1  # that may pass before a packet can be decoded
 _MAX_UNSENT_BYTES = 2 << 20
 _MAX_LAG_S = 3
+_CATCH_UP_S = 50.0  # of audio in one turn of drawing
 
 Update = str | bytes
 
@@ -52,20 +53,20 @@ class _Card:
         self._new_decoder = functools.partial(LiveDecoder, node, watch.tracker, get_model, "frames")
         self.decoder = self._new_decoder()
         self.undrawn: deque[Step] = deque()
-        self._undrawn_s, self._has_lost_steps = 0.0, False
+        self.undrawn_s, self._has_lost_steps = 0.0, False
 
     def add(self, step: Step) -> None:
         self.undrawn.append(step)
-        self._undrawn_s += _duration_s(step)
-        while self._undrawn_s > HISTORY_S + _SYNC_S and len(self.undrawn) > 1:
-            self._undrawn_s -= _duration_s(self.undrawn.popleft())
+        self.undrawn_s += _duration_s(step)
+        while self.undrawn_s > HISTORY_S + _SYNC_S and len(self.undrawn) > 1:
+            self.undrawn_s -= _duration_s(self.undrawn.popleft())
             self._has_lost_steps = True
 
     def take(self) -> list[Step]:
         if self._has_lost_steps:
             self.decoder = self._new_decoder()
             self.picture.history.clear()
-        steps, self._undrawn_s, self._has_lost_steps = list(self.undrawn), 0.0, False
+        steps, self.undrawn_s, self._has_lost_steps = list(self.undrawn), 0.0, False
         self.undrawn.clear()
         return steps
 
@@ -189,11 +190,7 @@ class Feeds:
                     await self._find_model(worker, *self._new_streams.popitem())
                 for node in self._cards.keys() - self.fleet.watches.keys():
                     del self._cards[node]
-                jobs = {
-                    node: (card, card.take())
-                    for node, card in self._cards.items()
-                    if card.undrawn and any(viewer.shows(node) for viewer in self._viewers)
-                }
+                jobs = self._take_jobs()
                 if not jobs:
                     continue
                 if not jobs.keys() <= self._announced:  # a page drops the columns of a node that has no card
@@ -205,6 +202,19 @@ class Feeds:
                 for viewer in self._viewers:
                     if shown := [record for node, record in records.items() if viewer.shows(node)]:
                         viewer.updates.offer(b"".join(shown))
+
+    def _take_jobs(self) -> dict[str, tuple[_Card, list[Step]]]:
+        """Cards that have come into sight catch up a few at a time, so that the others keep moving."""
+        jobs, room_s = {}, _CATCH_UP_S
+        for node, card in self._cards.items():
+            if not (card.undrawn and any(viewer.shows(node) for viewer in self._viewers)):
+                continue
+            if card.undrawn_s > _MAX_LAG_S:
+                if room_s <= 0:
+                    continue
+                room_s -= card.undrawn_s
+            jobs[node] = card, card.take()
+        return jobs
 
     async def _find_model(self, worker: Worker, watch: Watch, info: StreamInfo) -> None:
         try:
