@@ -16,6 +16,7 @@ import pytest
 
 import melwire
 
+from .libmelwire.building import ROOT, build_and_install
 from .stream.rig import Commands, Mosquitto, find_tool
 
 
@@ -155,6 +156,13 @@ def need():
         )
 
     return find
+
+
+@pytest.fixture(scope="session")
+def installed_library(need):
+    """The prefix under which libmelwire, its tools and its plugin are installed."""
+    need("cmake")
+    return build_and_install(ROOT / "build" / "tested")
 
 
 @pytest.fixture
