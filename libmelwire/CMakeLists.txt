@@ -26,6 +26,16 @@ if(MELWIRE_SANITIZE OR MELWIRE_FUZZ)
     add_link_options(${sanitizers})
 endif()
 
+# Tracing comparisons would slow the networks' loops a hundredfold, and only the
+# parsers of bytes hold magic numbers.
+if(MELWIRE_FUZZ)
+    set(BUILD_SHARED_LIBS OFF)
+    add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
+    set_source_files_properties(src/container.c src/parser.c src/parts.c
+        src/raw_packet.c src/tags.c tools/wav_reader.c
+        PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
+endif()
+
 # The library. The assembler copies the bundled models into it.
 get_filename_component(packs ../models/bundled ABSOLUTE)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)

@@ -47,6 +47,9 @@ const char *wav_open(WavReader *reader, FILE *file);
 /* Read up to BLOCK_SAMPLES, and return how many. */
 size_t wav_read(WavReader *reader, float *audio);
 
+/* Close the file, and free the tags. */
+void wav_close(WavReader *reader);
+
 /* wav_writer.c */
 
 typedef struct {

@@ -271,3 +271,11 @@ size_t wav_read(WavReader *reader, float *audio)
     convert(format, bytes, found * format->channels, audio);
     return found;
 }
+
+void wav_close(WavReader *reader)
+{
+    while (reader->tag_count)
+        free((char *)reader->tags[--reader->tag_count].value);
+    if (reader->file)
+        fclose(reader->file);
+}
