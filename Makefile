@@ -18,7 +18,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 QUICK_TESTS := tests/api tests/codec tests/config tests/compat/test_stored.py tests/docs/test_references.py \
 	tests/cli/files/test_encode_decode.py $(addprefix tests/stream/test_,pipeline.py spool.py wire.py)
 
-.PHONY: demo test quick lint broker fuzz clean $(MISSING_LINKS)
+.PHONY: demo test quick lint broker fuzz wasm clean $(MISSING_LINKS)
 
 demo: $(VENV)/.has-core
 	$(BIN)/melwire demo
@@ -37,6 +37,10 @@ lint: $(VENV)/.has-$(ALL_EXTRAS)
 
 fuzz: $(VENV)/.has-fuzz
 	tests/fuzz/run.sh
+
+# Run this after any change to libmelwire/src, and commit the result.
+wasm: $(VENV)/.has-wasm
+	libmelwire/js/tools/build_wasm.sh libmelwire/js/src/melwire.wasm
 
 broker:
 	@sh scripts/get_broker.sh build/broker

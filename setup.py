@@ -21,6 +21,7 @@ NAMES = (
     "training",
 )
 FOLDERS = {f"melwire.{name}": name for name in NAMES}
+JS_FOLDER = "libmelwire/js/src"
 C_FOLDERS = Path("codec/mdct/binding"), Path("libmelwire/src"), Path("libmelwire/include")
 # Loops vectorise only without errno, traps, and the wrapping integers that Python's own flags ask for.
 FLAGS = ["-O3", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
@@ -43,6 +44,7 @@ class LinkedEditableWheel(editable_wheel):
         package.mkdir(parents=True)
         for path in (*Path("api").glob("*.py"), Path("api/py.typed"), *map(Path, NAMES)):
             (package / path.name).symlink_to("../.." / path)
+        (package / "js").symlink_to(f"../../{JS_FOLDER}")
         self.distribution.package_dir = {"": package.parent.name}
         super().finalize_options()
 
@@ -50,9 +52,10 @@ class LinkedEditableWheel(editable_wheel):
 setup(
     # Windows allows links only to administrators, so it keeps the hook.
     cmdclass={} if sys.platform == "win32" else {"editable_wheel": LinkedEditableWheel},
-    package_dir={"melwire": "api", **FOLDERS},
+    package_dir={"melwire": "api", "melwire.js": JS_FOLDER, **FOLDERS},
     packages=[
         "melwire",
+        "melwire.js",
         *FOLDERS,
         *(f"{package}.{inner}" for package, folder in FOLDERS.items() for inner in find_packages(folder)),
     ],

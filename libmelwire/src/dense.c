@@ -80,7 +80,7 @@ Dense *mlw_dense_version(int version)
                    ? mlw_dense_avx_vnni
                    : NULL;
 #endif
-#if defined(HAS_SSE2) || defined(HAS_NEON)
+#if defined(HAS_SSE2) || defined(HAS_NEON) || defined(HAS_WASM_SIMD)
     case DENSE_BASELINE:
         return mlw_dense_baseline;
 #endif

@@ -60,6 +60,8 @@ Dense mlw_dense_avx512, mlw_dense_avx_vnni, mlw_dense_avx2, mlw_dense_baseline;
 #define HAS_SSE2
 #elif defined(__aarch64__)
 #define HAS_NEON
+#elif defined(__wasm_simd128__)
+#define HAS_WASM_SIMD
 #endif
 
 /* Return NULL if this build or this processor lacks that version. */
