@@ -25,7 +25,11 @@ def to_power(levels_db: Floats) -> Floats:
 
 
 def to_levels(power: Floats) -> Floats:
-    return np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10)))) * np.float32(10)
+    """By the natural logarithm, which numpy vectorises on more processors."""
+    levels_db: Floats = np.log(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10)))) * np.float32(
+        10 / np.log(10)
+    )
+    return levels_db
 
 
 @lru_cache(maxsize=16)
