@@ -14,7 +14,7 @@ import tempfile
 import traceback
 import venv
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,9 @@ import numpy as np
 import soundfile
 
 import melwire
+from melwire.cli.send import EXIT_UNDELIVERED
 from melwire.codec.types import Floats
+from melwire.stream import Archive
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests/stream"))
@@ -43,6 +45,7 @@ class Pair:
     taker: Commands
     broker: Mosquitto
     folder: Path
+    is_maker_new: bool
 
     def send(self, *arguments: object, **popen: Any) -> subprocess.Popen[bytes]:
         return self.maker.connected("send", *arguments, "--node", "n", "--broker", self.broker.url, **popen)
@@ -133,6 +136,30 @@ def an_archive_is_exported(pair: Pair) -> None:
     assert_whole(soundfile.read(pair.folder / "out.wav")[0], CLIP)
 
 
+def a_card_is_archived_once_across_an_upgrade(pair: Pair) -> None:
+    """A 0.2 recorder stores a card but cannot confirm it, and 0.2's sending is replaced by today's."""
+    (pair.folder / "card").mkdir()
+    with soundfile.SoundFile(pair.folder / "card/20240528_100000.wav", "w", RATE, 1) as file:
+        file.title = "Pond"
+        file.write(CLIP)
+    options = "card", "--spool", "spool", "--timezone", "UTC", "--give-up-s", 5, *SHARED_MODEL
+    recorder = pair.listen("record", "archive")
+    for _ in range(2):
+        sender = pair.send(*options)
+        assert sender.wait(LIMIT_S) == (EXIT_UNDELIVERED if pair.is_maker_new else 0), sender.said()
+    assert_whole(pair.archived(), CLIP)
+    recorder.send_signal(signal.SIGTERM)
+    finish(recorder)
+    new = pair.maker if pair.is_maker_new else pair.taker
+    upgraded = replace(pair, maker=new, taker=new)
+    upgraded.listen("record", "archive")
+    finish(upgraded.send(*options))
+    finish(new.start("archive", "check", "archive", "card", stdout=subprocess.DEVNULL))
+    excerpt = Archive(pair.folder / "archive").read("n", "2024-05-28T10:00:00Z", "2024-05-28T10:00:06Z")
+    assert (excerpt.overlaps, excerpt.tags["title"]) == ([], "Pond"), excerpt
+    assert_whole(excerpt.audio, CLIP)
+
+
 def files_decode(pair: Pair) -> None:
     for name, flags in {"plain": (), "short": ("--packet-ms", 20, "--independent", "--tag", "a=b")}.items():
         finish(pair.maker.start("encode", "clip.wav", f"{name}.mlw", *flags, *SHARED_MODEL))
@@ -146,6 +173,7 @@ CHECKS: list[Callable[[Pair], None]] = [
     the_default_models_backlog_survives_a_killed_recorder_and_broker,
     a_node_is_listed_with_its_figures_and_state,
     an_archive_is_exported,
+    a_card_is_archived_once_across_an_upgrade,
     files_decode,
 ]
 
@@ -166,7 +194,7 @@ def passes(check: Callable[[Pair], None], maker: Path, taker: Path) -> bool:
         soundfile.write(Path(name, "clip.wav"), CLIP, RATE)
         try:
             with Mosquitto(name) as broker, Commands(name, maker) as one, Commands(name, taker) as other:
-                check(Pair(one, other, broker, Path(name)))
+                check(Pair(one, other, broker, Path(name), maker == Path(sys.executable)))
         except Exception:
             traceback.print_exc()
             print(*(log.read_text() for log in Path(name).glob("stderr-*")), file=sys.stderr)
