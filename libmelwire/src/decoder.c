@@ -6,7 +6,6 @@
  * point, so that all other audio keeps its place. */
 #include "decoder.h"
 #include "dequantise.h"
-#include "dtx.h"
 #include "encoder.h"
 
 /* Of bytes between a payload's end and its reading's. */
@@ -439,7 +438,7 @@ int mlw_conceal(mlw_decoder *decoder, mlw_workspace workspace, int tail_samples,
 }
 
 int mlw_decode_room(mlw_decoder *decoder, mlw_workspace workspace,
-                    const uint8_t *description, mlw_output *output)
+                    const Room *room, mlw_output *output)
 {
     DecoderWork work;
     int status = begin_call(decoder, workspace, &work, output);
@@ -451,8 +450,7 @@ int mlw_decode_room(mlw_decoder *decoder, mlw_workspace workspace,
     uint64_t frame = decoder->next_index * (unsigned)stream->packet_frames;
 
     for (int row = 0; row < packet_rows(stream); row += stream->channels)
-        mlw_make_comfort_noise(description, &decoder->model->geometry.step,
-                               stream, frame++,
+        mlw_make_comfort_noise(room, stream, frame++,
                                work.synthesis.bins + row * bins_of(stream),
                                work.records + row * RECORD);
 

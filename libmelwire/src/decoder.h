@@ -1,6 +1,7 @@
 /* The decoder's insides, which raw packets and the file reader build on. */
 #pragma once
 
+#include "comfort_noise.h"
 #include "plc.h"
 #include "stream.h"
 #include "synthesis.h"
@@ -61,4 +62,4 @@ int mlw_decode_following(mlw_decoder *decoder, mlw_workspace workspace,
 
 /* Give comfort noise for the next packet. */
 int mlw_decode_room(mlw_decoder *decoder, mlw_workspace workspace,
-                    const uint8_t *description, mlw_output *output);
+                    const Room *room, mlw_output *output);

@@ -1,30 +1,35 @@
-/* Discontinuous transmission: knowing an idle room, describing it, and making
- * its comfort noise. docs/packets.md specifies the description. */
+/* Discontinuous transmission: knowing when a room is idle. */
 #pragma once
 
 #include "analysis.h"
-#include "stream.h"
+#include "periodicity.h"
 
-enum {
-    MAX_DESCRIPTION_BYTES = MAX_PAIRS + MAX_CHANNELS * STEP
-};
+/* In the order of the bytes that they deserve. */
+typedef enum {
+    IDLE,   /* comfort noise can stand for it */
+    MURMUR, /* it is close to the room, or may turn out to be the room */
+    SOUND,
+} Activity;
 
-/* The stretch of steady sound that ends with the last frame. */
+/* The running mean of some frames. */
 typedef struct {
-    float *powers; /* (channel, bin): its mean spectrum */
-    int frames, voiced_frames;
+    float *powers; /* (channel, bin) */
+    Correlation correlation;
+    int frames; /* 0 if there is none */
     uint8_t angles[MAX_PAIRS];
-} Steadiness;
+} MeanSpectrum;
 
-/* Follow an analysed packet, and return whether all of it is an idle room. */
-bool mlw_dtx_follow(Steadiness *steady, const Bands *step,
-                    const mlw_stream *stream, const Analysis *analysis);
+typedef struct {
+    Correlator correlator;
+    float *powers, *recent_powers; /* of the last frame, and the last few */
+    MeanSpectrum room;
+    MeanSpectrum stretch; /* of steady sound, which may become the room */
+    int heard_frames;
+    int hangover_frames; /* that are still to be coded in full */
+} Dtx;
 
-int mlw_description_bytes(const Bands *step, const mlw_stream *stream);
-void mlw_describe_room(const Steadiness *steady, const Bands *step,
-                       const mlw_stream *stream, uint8_t *description);
+void mlw_dtx_lay_out(Dtx *dtx, const mlw_stream *stream, Arena *arena);
 
-/* Give the bins and the records of every channel of one frame. */
-void mlw_make_comfort_noise(const uint8_t *description, const Bands *step,
-                            const mlw_stream *stream, uint64_t frame,
-                            float *bins, int16_t *records);
+/* Follow an analysed packet, and return the most active of its frames. */
+Activity mlw_dtx_follow(Dtx *dtx, const mlw_stream *stream,
+                        const Analysis *analysis);

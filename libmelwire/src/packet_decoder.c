@@ -1,16 +1,19 @@
 /* From raw packets to audio, one packet's length for each call. */
 #include "decoder.h"
-#include "dtx.h"
 #include "raw_packet.h"
+
+/* A live sender describes its room well within this time. */
+static const double MOST_UNHEARD_S = 5;
 
 struct mlw_packet_decoder {
     mlw_decoder codec;
     mlw_workspace workspace;
-    int copy_room;
+    Framing framing;
     int counter; /* of the packet that is due */
 
     bool is_idle, knows_room;
-    uint8_t description[MAX_DESCRIPTION_BYTES];
+    Room room;
+    double unheard_s; /* since the last idle packet */
 };
 
 static int check_config(const mlw_model *model, mlw_bytes config,
@@ -64,8 +67,13 @@ int mlw_packet_decoder_setup(mlw_packet_decoder **result,
     lay_out(decoder, model, &stream, &arena);
     mlw_decoder_init(&decoder->codec, max_peak, engine);
     mlw_decoder_jump(&decoder->codec, 1); /* packet 0 would be short */
-    decoder->copy_room = mlw_take_config(config, &stream);
-    return MLW_OK;
+    return mlw_take_config(config, &stream, &decoder->framing);
+}
+
+static void count_packet(mlw_packet_decoder *decoder)
+{
+    decoder->counter =
+        (decoder->counter + 1) % counter_period(decoder->framing);
 }
 
 /* Give comfort noise while the room is idle, and otherwise conceal. */
@@ -76,10 +84,12 @@ static int stand_in(mlw_packet_decoder *decoder, enum mlw_outcome outcome,
     int status =
         decoder->is_idle && decoder->knows_room
             ? mlw_decode_room(&decoder->codec, decoder->workspace,
-                              decoder->description, &output)
+                              &decoder->room, &output)
             : mlw_conceal(&decoder->codec, decoder->workspace, 0, &output);
 
-    decoder->counter = (decoder->counter + 1) % COUNTER_PERIOD;
+    decoder->unheard_s += packet_s(&decoder->codec.stream);
+    decoder->is_idle &= decoder->unheard_s < MOST_UNHEARD_S;
+    count_packet(decoder);
     return status ? status : (int)outcome;
 }
 
@@ -99,19 +109,22 @@ static int play(mlw_packet_decoder *decoder, mlw_bytes context, mlw_bytes bytes,
         return stand_in(decoder, MLW_DAMAGED, audio);
 
     decoder->is_idle = false;
-    decoder->counter = (decoder->counter + 1) % COUNTER_PERIOD;
+    count_packet(decoder);
     return status ? status : output.clipped_samples ? MLW_CLIPPED : MLW_DECODED;
 }
 
-/* A description's trailing zeros may have been left out. */
-static void take_description(mlw_packet_decoder *decoder, mlw_bytes description)
+static int play_idle(mlw_packet_decoder *decoder, const RawPacket *packet,
+                     float *audio)
 {
-    size_t room = sizeof decoder->description;
+    if (packet->rest.data &&
+        !mlw_take_description(packet->rest, &decoder->codec.stream,
+                              packet->coarseness, &decoder->room))
+        return stand_in(decoder, MLW_DAMAGED, audio);
 
-    memset(decoder->description, 0, room);
-    memcpy(decoder->description, description.data,
-           description.size < room ? description.size : room);
-    decoder->knows_room = true;
+    decoder->knows_room |= packet->rest.data != NULL;
+    decoder->is_idle = true;
+    decoder->unheard_s = 0;
+    return stand_in(decoder, MLW_DECODED, audio);
 }
 
 int mlw_packet_decode(mlw_packet_decoder *decoder, mlw_bytes bytes,
@@ -121,19 +134,14 @@ int mlw_packet_decode(mlw_packet_decoder *decoder, mlw_bytes bytes,
 
     if (!decoder || !audio)
         return MLW_ERROR_ARGUMENT;
-    if (!mlw_take_packet(bytes, &decoder->codec.stream, decoder->copy_room,
+    if (!mlw_take_packet(bytes, &decoder->codec.stream, decoder->framing,
                          &packet))
         return stand_in(decoder, MLW_DAMAGED, audio);
 
     if (packet.has_counter)
         decoder->counter = packet.counter;
-    if (!packet.is_idle)
-        return play(decoder, packet.copies[0], packet.rest, audio);
-
-    if (packet.rest.data)
-        take_description(decoder, packet.rest);
-    decoder->is_idle = true;
-    return stand_in(decoder, MLW_DECODED, audio);
+    return packet.is_idle ? play_idle(decoder, &packet, audio)
+                          : play(decoder, packet.copies[0], packet.rest, audio);
 }
 
 int mlw_packet_conceal(mlw_packet_decoder *decoder, mlw_bytes later,
@@ -145,19 +153,18 @@ int mlw_packet_conceal(mlw_packet_decoder *decoder, mlw_bytes later,
         return MLW_ERROR_ARGUMENT;
     if (!later.data)
         return stand_in(decoder, MLW_CONCEALED, audio);
-    if (!mlw_take_packet(later, &decoder->codec.stream, decoder->copy_room,
+    if (!mlw_take_packet(later, &decoder->codec.stream, decoder->framing,
                          &packet))
         return stand_in(decoder, MLW_DAMAGED, audio);
     if (!packet.has_counter)
         return stand_in(decoder, MLW_CONCEALED, audio);
 
-    int distance =
-        (packet.counter - decoder->counter + COUNTER_PERIOD) % COUNTER_PERIOD;
+    int period = counter_period(decoder->framing);
+    int distance = (packet.counter - decoder->counter + period) % period;
 
     /* The caller has concealed more than was lost. */
-    if (!distance || distance >= COUNTER_PERIOD / 2) {
-        decoder->counter =
-            (packet.counter + COUNTER_PERIOD - 1) % COUNTER_PERIOD;
+    if (!distance || distance >= period / 2) {
+        decoder->counter = (packet.counter + period - 1) % period;
         distance = 1;
     }
 

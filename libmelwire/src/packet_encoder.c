@@ -5,6 +5,7 @@
  * few packets carry that copy. The primary payload then follows from the newest
  * copy, as one packet of a file follows from the last, which costs less and
  * sounds better than a fresh start. */
+#include "comfort_noise.h"
 #include "dtx.h"
 #include "encoder.h"
 #include "raw_packet.h"
@@ -13,6 +14,7 @@
 enum {
     LEAST_START_BYTES = 6,
     LEAST_FRAME_BYTES = 2,
+    MURMUR_FRAME_BYTES = 10, /* enough to keep the shape of noise */
 };
 
 /* A single copy's bitrate over the primary's. More copies get less each. */
@@ -23,14 +25,15 @@ static const double OVERHEAD_MEMORY_S = 7;
  * is repeated soon, since all comfort noise hangs on it. */
 static const double DESCRIBE_EVERY_S = 0.5;
 enum {
-    REPEAT_AFTER_PACKETS = 2
+    REPEAT_AFTER_PACKETS = 2,
+    MOST_PACKETS_APART = 100, /* under half of the counter's period */
 };
 
 struct mlw_packet_encoder {
     mlw_encoder codec;
     mlw_workspace workspace;
-    bool dtx, cbr;
-    int copy_room;
+    Framing framing;
+    bool cbr;
     uint8_t config[MLW_MAX_CONFIG_BYTES];
     int config_bytes;
 
@@ -42,7 +45,8 @@ struct mlw_packet_encoder {
     int max_copy_bytes;
     uint8_t *copy_buffers[MLW_MAX_REDUNDANCY]; /* the newest first */
 
-    Steadiness steady;
+    Dtx dtx;
+    Rate murmur_rate;
     uint64_t idle_packets;
 
     RawPacket next;
@@ -74,10 +78,21 @@ static int shape_stream(const mlw_settings *settings, mlw_stream *stream)
     return MLW_OK;
 }
 
+static Framing framing_of(const mlw_settings *settings)
+{
+    return (Framing){settings->redundancy, settings->dtx};
+}
+
 static int least_payload_bytes(const mlw_stream *stream)
 {
     return stream->channels *
            (LEAST_START_BYTES + LEAST_FRAME_BYTES * stream->packet_frames);
+}
+
+static int murmur_bytes(const mlw_stream *stream)
+{
+    return stream->channels *
+           (LEAST_START_BYTES + MURMUR_FRAME_BYTES * stream->packet_frames);
 }
 
 static double kbps_of(const mlw_stream *stream, int packet_bytes)
@@ -85,10 +100,10 @@ static double kbps_of(const mlw_stream *stream, int packet_bytes)
     return packet_bytes / (BYTES_PER_KILOBIT * packet_s(stream));
 }
 
-static mlw_packet_limits find_limits(const mlw_stream *stream, int copy_room,
+static mlw_packet_limits find_limits(const mlw_stream *stream, Framing framing,
                                      int copies, bool cbr)
 {
-    int start_bytes = mlw_start_bytes(copy_room, copies);
+    int start_bytes = mlw_start_bytes(framing, copies);
     mlw_packet_limits limits = {mlw_stream_bitrates(stream),
                                 start_bytes +
                                     (1 + copies) * least_payload_bytes(stream)};
@@ -113,7 +128,7 @@ int mlw_packet_limits_for(const mlw_settings *settings,
     int status = limits ? shape_stream(settings, &stream) : MLW_ERROR_ARGUMENT;
 
     if (!status)
-        *limits = find_limits(&stream, settings->redundancy,
+        *limits = find_limits(&stream, framing_of(settings),
                               settings->redundancy, settings->cbr);
     return status;
 }
@@ -137,7 +152,7 @@ static int check_settings(const mlw_model *model, const mlw_settings *settings,
     if (status)
         return status;
 
-    mlw_packet_limits limits = find_limits(stream, settings->redundancy,
+    mlw_packet_limits limits = find_limits(stream, framing_of(settings),
                                            settings->redundancy, settings->cbr);
 
     memcpy(stream->model_id, model->id, sizeof model->id);
@@ -156,8 +171,7 @@ static void lay_out(mlw_packet_encoder *encoder, const mlw_model *model,
     mlw_encoder_lay_out(&encoder->codec, model, stream, arena);
     encoder->workspace.size = mlw_workspace_size(model, stream);
     encoder->workspace.memory = TAKE(arena, char, encoder->workspace.size);
-    encoder->steady.powers =
-        TAKE(arena, float, stream->channels *bins_of(stream));
+    mlw_dtx_lay_out(&encoder->dtx, stream, arena);
     encoder->packet =
         TAKE(arena, uint8_t,
              MAX_START_BYTES + (1 + MLW_MAX_REDUNDANCY) * payload_bytes);
@@ -203,11 +217,12 @@ int mlw_packet_encoder_setup(mlw_packet_encoder **result,
 
     lay_out(encoder, model, &stream, &arena);
     mlw_encoder_init(&encoder->codec, engine, false);
-    encoder->dtx = settings->dtx;
+    mlw_rate_start(&encoder->murmur_rate, &model->rate_curve, &stream,
+                   fmin(kbps, kbps_of(&stream, murmur_bytes(&stream))), 0, 0);
+    encoder->framing = framing_of(settings);
     encoder->cbr = settings->cbr;
-    encoder->copy_room = settings->redundancy;
     encoder->config_bytes =
-        mlw_put_config(encoder->config, &stream, encoder->copy_room);
+        mlw_put_config(encoder->config, &stream, encoder->framing);
     return mlw_packet_encoder_set(encoder, kbps, settings->redundancy,
                                   settings->max_bytes);
 }
@@ -228,7 +243,7 @@ mlw_packet_limits mlw_packet_encoder_limits(const mlw_packet_encoder *encoder,
 {
     if (!encoder)
         return (mlw_packet_limits){{0, 0, 0}, 0};
-    return find_limits(&encoder->codec.stream, encoder->copy_room,
+    return find_limits(&encoder->codec.stream, encoder->framing,
                        clamp(redundancy, 0, MLW_MAX_REDUNDANCY), encoder->cbr);
 }
 
@@ -240,7 +255,7 @@ static void share_out(mlw_packet_encoder *encoder, double kbps,
     mlw_bitrates one_payload = mlw_stream_bitrates(stream);
     int copies = encoder->next.copy_count;
     double payload_kbps =
-        kbps - kbps_of(stream, mlw_start_bytes(encoder->copy_room, copies));
+        kbps - kbps_of(stream, mlw_start_bytes(encoder->framing, copies));
     double weight = COPY_WEIGHT / sqrt(copies);
     double copy_kbps = payload_kbps * weight / (1 + copies * weight);
 
@@ -264,7 +279,7 @@ int mlw_packet_encoder_set(mlw_packet_encoder *encoder, double kbps,
 
     const mlw_stream *stream = &encoder->codec.stream;
     int most_copies = packet_rows(stream) > MAX_MARKED_ROWS
-                          ? encoder->copy_room
+                          ? encoder->framing.copy_room
                           : MLW_MAX_REDUNDANCY;
     mlw_packet_limits limits = mlw_packet_encoder_limits(encoder, redundancy);
     int status = redundancy < 0 || redundancy > most_copies
@@ -299,14 +314,12 @@ static int put_start(mlw_packet_encoder *encoder, bool *has_newest_copy)
 {
     int room = encoder->max_bytes - least_payload_bytes(&encoder->codec.stream);
     RawPacket packet = encoder->next;
-    int size =
-        mlw_put_packet_start(encoder->packet, encoder->copy_room, &packet);
+    int size = mlw_put_packet_start(encoder->packet, encoder->framing, &packet);
 
     for (int i = packet.copy_count - 1;
          encoder->max_bytes && size > room && i >= 0; i--) {
         packet.copies[i].data = NULL;
-        size =
-            mlw_put_packet_start(encoder->packet, encoder->copy_room, &packet);
+        size = mlw_put_packet_start(encoder->packet, encoder->framing, &packet);
     }
     *has_newest_copy = packet.copies[0].data;
     return size;
@@ -354,26 +367,21 @@ static int make_copy(mlw_packet_encoder *encoder, EncoderWork *work)
     return MLW_OK;
 }
 
-/* Return the packet's size. */
-static int code_sound(mlw_packet_encoder *encoder, EncoderWork *work)
+/* Put the primary payload after `start` bytes. Return the packet's size. */
+static int add_primary(mlw_packet_encoder *encoder, EncoderWork *work,
+                       Rate *rate, int start, int most_bytes, bool sync)
 {
     mlw_encoder *codec = &encoder->codec;
-    bool follows_copy;
-    int start = put_start(encoder, &follows_copy);
-    int room = max_payload_bytes(&codec->stream);
     Order order = {
         .allowance = {codec->stream.packet_frames, packet_s(&codec->stream),
                       start,
                       encoder->max_bytes
-                          ? smaller(encoder->max_bytes - start, room)
-                          : room},
-        .sync = !follows_copy,
+                          ? smaller(encoder->max_bytes - start, most_bytes)
+                          : most_bytes},
+        .sync = sync,
         .fills = encoder->cbr,
     };
-
-    count_overhead(encoder, start);
-
-    int size = mlw_code_payload(codec, work, &codec->rate, order);
+    int size = mlw_code_payload(codec, work, rate, order);
 
     if (size < 0)
         return size;
@@ -382,46 +390,80 @@ static int code_sound(mlw_packet_encoder *encoder, EncoderWork *work)
     size += start;
 
     /* Trailing zeros change nothing, and transports drop empty packets. */
-    int least = encoder->cbr   ? encoder->max_bytes
-                : encoder->dtx ? MLW_IDLE_PACKET_BYTES + 1
-                               : 1;
+    int least = encoder->cbr           ? encoder->max_bytes
+                : encoder->framing.dtx ? MLW_IDLE_PACKET_BYTES + 1
+                                       : 1;
 
     while (size < least)
         encoder->packet[size++] = 0;
+    encoder->idle_packets = 0;
+    return size;
+}
 
-    int status = encoder->next.copy_count ? make_copy(encoder, work) : MLW_OK;
+/* Each of the next four returns the packet's size. */
+static int code_sound(mlw_packet_encoder *encoder, EncoderWork *work)
+{
+    mlw_encoder *codec = &encoder->codec;
+    bool follows_copy;
+    int start = put_start(encoder, &follows_copy);
+
+    count_overhead(encoder, start);
+
+    int size = add_primary(encoder, work, &codec->rate, start,
+                           max_payload_bytes(&codec->stream), !follows_copy);
+    int status = size > 0 && encoder->next.copy_count ? make_copy(encoder, work)
+                                                      : MLW_OK;
 
     return status ? status : size;
 }
 
-/* Return the packet's size, or 0 if it may not be idle. */
-static int code_idle(mlw_packet_encoder *encoder, const EncoderWork *work)
+/* A murmur has no copies, and a bitrate of its own, so that it teaches the main
+ * one nothing. */
+static int code_murmur(mlw_packet_encoder *encoder, EncoderWork *work)
+{
+    RawPacket packet = {.counter = encoder->next.counter};
+    int start =
+        mlw_put_packet_start(encoder->packet, encoder->framing, &packet);
+
+    memset(encoder->next.copies, 0, sizeof encoder->next.copies);
+    return add_primary(encoder, work, &encoder->murmur_rate, start,
+                       murmur_bytes(&encoder->codec.stream), true);
+}
+
+static int describe_room(mlw_packet_encoder *encoder)
 {
     const mlw_stream *stream = &encoder->codec.stream;
-    const Bands *step = &encoder->codec.model->geometry.step;
-    RawPacket packet = {.is_idle = true, .counter = encoder->next.counter};
-    int start =
-        mlw_put_packet_start(encoder->packet, encoder->copy_room, &packet);
-    int described = start + 1 + mlw_description_bytes(step, stream);
-    unsigned period =
-        (unsigned)ceil(DESCRIBE_EVERY_S * stream->channels / packet_s(stream));
+    const MeanSpectrum *room = &encoder->dtx.room;
+    int coarseness = 0;
 
-    if (!mlw_dtx_follow(&encoder->steady, step, stream, &work->analysis) ||
-        (encoder->max_bytes && described > encoder->max_bytes)) {
-        encoder->idle_packets = 0;
-        return 0;
-    }
+    /* The coarsest fits the least `max_bytes`. */
+    while (encoder->max_bytes && coarseness < MAX_COARSENESS &&
+           DESCRIPTION_START_BYTES + mlw_description_bytes(stream, coarseness) >
+               encoder->max_bytes)
+        coarseness++;
 
+    int start = mlw_put_description_start(encoder->packet,
+                                          encoder->next.counter, coarseness);
+
+    mlw_put_description(encoder->packet + start, stream, coarseness,
+                        room->powers, room->angles);
+    return start + mlw_description_bytes(stream, coarseness);
+}
+
+static int code_idle(mlw_packet_encoder *encoder)
+{
+    const mlw_stream *stream = &encoder->codec.stream;
+    int period = smaller(
+        (int)ceil(DESCRIBE_EVERY_S * stream->channels / packet_s(stream)),
+        MOST_PACKETS_APART);
     uint64_t age = encoder->idle_packets++;
 
     memset(encoder->next.copies, 0, sizeof encoder->next.copies);
-    if (age % period && age != REPEAT_AFTER_PACKETS)
-        return start - 1; /* without the mark's last zero */
+    if (age % (unsigned)period == 0 || age == REPEAT_AFTER_PACKETS)
+        return describe_room(encoder);
 
-    encoder->packet[start] = HAS_DESCRIPTION;
-    mlw_describe_room(&encoder->steady, step, stream,
-                      encoder->packet + start + 1);
-    return described;
+    encoder->packet[0] = LEADING_MARK; /* its kind is a trailing zero */
+    return 1;
 }
 
 /* Return how many samples were taken. NULL stands for silence. */
@@ -441,15 +483,20 @@ static int push(mlw_packet_encoder *encoder, const float *audio, size_t samples,
     mlw_encoder_work_lay_out(&work, codec->model, &codec->stream, &arena);
     mlw_encoder_analyse(codec, &work, codec->stream.packet_frames);
 
-    int size = encoder->dtx ? code_idle(encoder, &work) : 0;
+    Activity activity =
+        encoder->framing.dtx
+            ? mlw_dtx_follow(&encoder->dtx, &codec->stream, &work.analysis)
+            : SOUND;
+    int size = activity == IDLE     ? code_idle(encoder)
+               : activity == MURMUR ? code_murmur(encoder, &work)
+                                    : code_sound(encoder, &work);
 
-    if (!size)
-        size = code_sound(encoder, &work);
     if (size < 0)
         return size;
 
     packet->size = (size_t)size;
-    encoder->next.counter = (encoder->next.counter + 1) % COUNTER_PERIOD;
+    encoder->next.counter =
+        (encoder->next.counter + 1) % counter_period(encoder->framing);
     return taken;
 }
 

@@ -1,58 +1,77 @@
 /* Writing and reading the bytes of raw packets. */
 #include "raw_packet.h"
+#include "comfort_noise.h"
 
-int mlw_put_config(uint8_t *out, const mlw_stream *stream, int copy_room)
+enum {
+    NO_MARK = -1
+};
+
+int mlw_put_config(uint8_t *out, const mlw_stream *stream, Framing framing)
 {
     int size = 0;
 
     out[size++] = (uint8_t)mlw_version_for(stream, 0);
     size += mlw_put_settings(out + size, stream, MLW_MODEL_ID_BYTES);
-    out[size++] = (uint8_t)copy_room;
+    out[size++] = (uint8_t)(framing.copy_room | framing.dtx * DTX_FLAG);
     return size;
 }
 
-int mlw_take_config(mlw_bytes config, mlw_stream *stream)
+int mlw_take_config(mlw_bytes config, mlw_stream *stream, Framing *framing)
 {
     Cursor cursor = {config.data, config.data ? config.size : 0, 0, WHOLE};
     int flags;
     int version = mlw_take_byte(&cursor);
     bool valid = mlw_take_settings(&cursor, MLW_MODEL_ID_BYTES, stream, &flags);
-    int copy_room = mlw_take_byte(&cursor);
+    int last = mlw_take_byte(&cursor);
 
+    *framing = (Framing){last & ~DTX_FLAG, last & DTX_FLAG};
     valid &=
         !cursor.state && cursor.at == config.size && !(flags & SEGMENT_FLAG);
     valid &= version == mlw_version_for(stream, 0) && stream->independent;
-    return valid && copy_room <= MLW_MAX_REDUNDANCY ? copy_room
-                                                    : MLW_ERROR_CONFIG;
+    valid &= framing->copy_room <= MLW_MAX_REDUNDANCY;
+    valid &= !framing->dtx || packet_rows(stream) <= MAX_MARKED_ROWS;
+    return valid ? MLW_OK : MLW_ERROR_CONFIG;
 }
 
 int mlw_parse_config(mlw_bytes config, mlw_stream *stream)
 {
-    return stream ? smaller(mlw_take_config(config, stream), MLW_OK)
+    return stream ? mlw_take_config(config, stream, &(Framing){0})
                   : MLW_ERROR_ARGUMENT;
 }
 
-int mlw_start_bytes(int copy_room, int copy_count)
+static bool has_leading_marks(Framing framing)
 {
-    int sizes = larger(copy_room, copy_count);
-
-    return (sizes ? 1 + sizes : 0) + (copy_count > copy_room ? MARK_BYTES : 0);
+    return framing.dtx || !framing.copy_room;
 }
 
-int mlw_put_packet_start(uint8_t *out, int copy_room, const RawPacket *packet)
+static int mark_bytes(Framing framing)
 {
-    bool is_marked = packet->is_idle || packet->copy_count > copy_room;
-    int count = packet->is_idle ? IDLE : larger(copy_room, packet->copy_count);
+    return has_leading_marks(framing) ? LEADING_MARK_BYTES : SIZE_MARK_BYTES;
+}
+
+int mlw_start_bytes(Framing framing, int copy_count)
+{
+    int sizes = larger(framing.copy_room, copy_count);
+
+    return (sizes ? 1 + sizes : 0) +
+           (copy_count > framing.copy_room ? mark_bytes(framing) : 0);
+}
+
+int mlw_put_packet_start(uint8_t *out, Framing framing, const RawPacket *packet)
+{
+    bool is_marked = packet->copy_count > framing.copy_room;
+    int count = larger(framing.copy_room, packet->copy_count);
     int size = 0;
 
-    if (is_marked && !copy_room) {
-        out[size++] = PAYLOAD_MARK;
+    if (is_marked && has_leading_marks(framing)) {
+        out[size++] = LEADING_MARK;
         out[size++] = (uint8_t)count;
     }
-    if (copy_room || count)
+    if (count)
         out[size++] = (uint8_t)packet->counter;
-    if (is_marked && copy_room) {
-        out[size++] = (uint8_t)(SIZE_MARK | count);
+    if (is_marked && !has_leading_marks(framing)) {
+        out[size++] = (uint8_t)(SIZE_MARK_FIRST + count);
+        out[size++] = SIZE_MARK_SECOND;
         out[size++] = 0;
     }
 
@@ -69,52 +88,71 @@ int mlw_put_packet_start(uint8_t *out, int copy_room, const RawPacket *packet)
     return size;
 }
 
-/* Zeros at a packet's end may have been left out. */
-static int byte_at(mlw_bytes bytes, size_t at)
+int mlw_put_description_start(uint8_t *out, int counter, int coarseness)
 {
-    return at < bytes.size ? bytes.data[at] : 0;
+    out[0] = LEADING_MARK;
+    out[1] = (uint8_t)(KIND_DESCRIPTION + coarseness);
+    out[2] = (uint8_t)counter;
+    return DESCRIPTION_START_BYTES;
 }
 
-/* Return the count in a packet's mark, or -1 if it has none. */
-static int find_mark(mlw_bytes bytes, const mlw_stream *stream, int copy_room)
+/* Return the kind in a packet's mark. */
+static int find_mark(mlw_bytes bytes, const mlw_stream *stream, Framing framing)
 {
-    int count = byte_at(bytes, 1) - (copy_room ? SIZE_MARK : 0);
-    bool is_marked =
-        copy_room ? !byte_at(bytes, 2) : byte_at(bytes, 0) == PAYLOAD_MARK;
+    bool leads = has_leading_marks(framing);
+    int kind = byte_or_zero(bytes, 1) - (leads ? 0 : SIZE_MARK_FIRST);
+    bool is_marked = leads ? byte_or_zero(bytes, 0) == LEADING_MARK
+                           : byte_or_zero(bytes, 2) == SIZE_MARK_SECOND &&
+                                 !byte_or_zero(bytes, 3);
 
     is_marked &= packet_rows(stream) <= MAX_MARKED_ROWS;
-    return is_marked && count >= 0 && count <= MLW_MAX_REDUNDANCY ? count : -1;
+    is_marked &= framing.dtx ? kind <= KIND_DESCRIPTION + MAX_COARSENESS
+                             : kind > KIND_IDLE && kind < KIND_DESCRIPTION;
+    return is_marked ? kind : NO_MARK;
 }
 
-bool mlw_take_packet(mlw_bytes bytes, const mlw_stream *stream, int copy_room,
+static bool take_idle_packet(mlw_bytes bytes, int kind, RawPacket *packet)
+{
+    Cursor cursor = {bytes.data, bytes.size, 0, WHOLE};
+
+    *packet = (RawPacket){.is_idle = true};
+    if (kind == KIND_IDLE)
+        return true;
+
+    mlw_take(&cursor, LEADING_MARK_BYTES);
+    packet->has_counter = true;
+    packet->counter = mlw_take_byte(&cursor);
+    packet->coarseness = kind - KIND_DESCRIPTION;
+    packet->rest = (mlw_bytes){bytes.data + cursor.at, bytes.size - cursor.at};
+    return !cursor.state;
+}
+
+bool mlw_take_packet(mlw_bytes bytes, const mlw_stream *stream, Framing framing,
                      RawPacket *packet)
 {
     if (!bytes.data || !bytes.size)
         return false;
 
     Cursor cursor = {bytes.data, bytes.size, 0, WHOLE};
-    int mark = find_mark(bytes, stream, copy_room);
+    int kind = find_mark(bytes, stream, framing);
+    bool leads = has_leading_marks(framing);
     uint64_t sizes[MLW_MAX_REDUNDANCY];
 
+    if (kind == KIND_IDLE || kind >= KIND_DESCRIPTION)
+        return take_idle_packet(bytes, kind, packet);
+
     *packet = (RawPacket){
-        .has_counter = copy_room || mark > 0,
-        .is_idle = mark == IDLE,
-        .counter = byte_at(bytes, copy_room ? 0 : MARK_BYTES),
-        .copy_count = mark < 0 ? copy_room : mark,
+        .has_counter = framing.copy_room || kind != NO_MARK,
+        .copy_count = kind == NO_MARK ? framing.copy_room : kind,
     };
 
-    size_t start = packet->has_counter + (mark < 0 ? 0u : MARK_BYTES);
+    if (kind != NO_MARK && leads)
+        mlw_take(&cursor, LEADING_MARK_BYTES);
+    if (packet->has_counter)
+        packet->counter = mlw_take_byte(&cursor);
+    if (kind != NO_MARK && !leads)
+        mlw_take(&cursor, SIZE_MARK_BYTES);
 
-    if (packet->is_idle) {
-        int kind = byte_at(bytes, start);
-
-        if (kind == HAS_DESCRIPTION)
-            packet->rest =
-                (mlw_bytes){bytes.data + start + 1, bytes.size - start - 1};
-        return kind <= HAS_DESCRIPTION;
-    }
-
-    mlw_take(&cursor, start);
     for (int i = 0; i < packet->copy_count; i++)
         sizes[i] = mlw_take_varint(&cursor);
     for (int i = 0; i < packet->copy_count; i++)
