@@ -24,7 +24,7 @@ from ..stream.transport.link import BrokerChoice
 from ..stream.wire.tracking import Step
 from .fleet import Fleet
 from .health import Watch
-from .listening import Listener, notice
+from .listening import PacketFramer, notice
 from .spectrograms import HISTORY_COLUMNS, HISTORY_S, ROWS, LiveSpectrogram, draw_together, pack_columns
 
 _DRAW_EVERY_S, _FIGURES_EVERY_S = 0.2, 0.5
@@ -116,18 +116,17 @@ class Feeds:
 
     async def listen(self, node: str) -> AsyncGenerator[Update, None]:
         steps: Queue[Step] = Queue(MAX_AHEAD_S, "drop_oldest", weigh=_duration_s)
-        listener, dropped = Listener(node, self._get_model), 0
+        framer, dropped = PacketFramer(), 0
         if watch := self.fleet.watches.get(node):
             watch.tracker.need_sync()
         self._listeners.append((node, steps))
         try:
-            with contextlib.closing(Worker("listener", runs_model=True)) as worker:
-                async for step in steps:
-                    if steps.dropped > dropped:
-                        dropped = steps.dropped
-                        yield notice("The connection to the monitor is too slow, and some sound was skipped.")
-                    for message in await worker.call(listener.messages, step):
-                        yield message
+            async for step in steps:
+                if steps.dropped > dropped:
+                    dropped = steps.dropped
+                    yield notice("The connection to the monitor is too slow, and some sound was skipped.")
+                for message in framer.frame(step):
+                    yield message
         finally:
             self._listeners.remove((node, steps))
 

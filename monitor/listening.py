@@ -1,40 +1,52 @@
-"""A node's sound as a listening page is sent it.
+"""A node's packets as a listening page is sent them. The page decodes them itself.
 
-Text is JSON: a `notice` for the listener, or a `stream` that starts. Bytes are its 16-bit samples.
+Text is JSON: a `notice` for the listener, or a `stream` that starts. A binary message holds packets that
+follow each other. It begins with the first one's index, counted from the stream's `first_index`. Each packet
+is its length, shifted left over two flags, then its count of samples if it ends the stream, and its payload.
 """
 
+import itertools
 import json
+import struct
+from collections.abc import Iterator
 
-import numpy as np
+from ..codec.packets import Packet
+from ..stream.wire.tracking import Step
 
-from ..audio.pcm import to_bytes
-from ..stream.live_decoder import GetModel, LiveDecoder
-from ..stream.wire.tracking import Step, Tracker
+_WORD = struct.Struct("<I")
+_IS_SYNC, _HAS_TAIL, _FLAG_BITS = 1, 2, 2
 
 
 def notice(text: str) -> str:
     return json.dumps({"notice": text})
 
 
-class Listener:
-    def __init__(self, node: str, get_model: GetModel) -> None:
-        self._decoder, self._stream = LiveDecoder(node, Tracker(), get_model, "audio"), ""
+class PacketFramer:
+    """For one listener, whose stream starts at the first sync point that comes."""
 
-    def messages(self, step: Step) -> list[str | bytes]:
-        info = step.info
-        messages: list[str | bytes] = []
+    def __init__(self) -> None:
+        self._stream, self._first_index = "", 0
+
+    def frame(self, step: Step) -> Iterator[str | bytes]:
+        packets, info = list(step.packets), step.info
         if step.restart or step.stream != self._stream:
-            self._stream = step.stream
-            messages.append(
-                json.dumps({"stream": {"sample_rate": info.sample_rate, "channels": info.channels}})
-            )
-        first_sample = info.start_sample(step.packets[0].index)
-        # A quiet node sends empty packets seconds late, and the trace of the last sound in them would tick.
-        empty = {info.start_sample(packet.index) for packet in step.packets if not packet.payload}
-        for block in self._decoder.decode(step):
-            audio = np.zeros_like(block.audio) if block.start_sample in empty else block.audio
-            if len(audio) and (
-                block.start_sample >= first_sample or audio.any()
-            ):  # a gap has passed in silence
-                messages.append(to_bytes(audio, "s16"))
-        return messages
+            if not (packets := list(itertools.dropwhile(lambda packet: not packet.sync, packets))):
+                return
+            self._stream, self._first_index = step.stream, packets[0].index
+            stream = {
+                "sample_rate": info.sample_rate,
+                "channels": info.channels,
+                "frame_samples": info.frame_samples,
+                "packet_frames": info.packet_frames,
+                "independent": info.independent,
+                "model_id": info.model_id.hex(),
+                "first_index": self._first_index,
+            }
+            yield json.dumps({"stream": stream})
+        yield _WORD.pack((packets[0].index - self._first_index) % 2**32) + b"".join(map(_packed, packets))
+
+
+def _packed(packet: Packet) -> bytes:
+    tail = b"" if packet.tail_samples is None else _WORD.pack(packet.tail_samples)
+    flags = _IS_SYNC * packet.sync | _HAS_TAIL * bool(tail)
+    return _WORD.pack(len(packet.payload) << _FLAG_BITS | flags) + tail + packet.payload

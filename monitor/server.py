@@ -20,9 +20,12 @@ from .history.routes import HistoryRoutes
 from .history.survey import SurveyedArchive
 from .live import LiveRoutes
 from .web import asset_routes, page_file, web
+from .weights import weights_route
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; form-action 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",  # under "no-referrer" the token's form would be sent with no Origin
     "Cache-Control": "no-store",
@@ -59,6 +62,7 @@ class Monitor:
                 archive, settings.cache_dir, has_live_page=not settings.archive_only
             )
             get_model = WithKeptPacks(model, settings.archive)  # it may hold a copy of a node's own pack
+        self._weights = weights_route(get_model)
         if not settings.archive_only:
             self._feeds = Feeds(broker, get_model, archive=archive, may_steer=settings.steer)
 
@@ -114,11 +118,13 @@ class Monitor:
                 return web.Response(status=400, text=f"{as_flags(str(error))}\n")
 
         async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
-            response.headers.update(_HEADERS)
+            response.headers.update(
+                {name: text for name, text in _HEADERS.items() if name not in response.headers}
+            )
 
         app = web.Application(middlewares=[guard])
         app.on_response_prepare.append(add_headers)
-        app.add_routes([web.get("/", self._front_page), *asset_routes()])
+        app.add_routes([web.get("/", self._front_page), self._weights, *asset_routes()])
         if self._feeds:
             app.add_routes(LiveRoutes(self._feeds).routes)
         if self._history:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..codec.errors import InputError
+from ..files.javascript import JS_FOLDER
 
 try:
     from aiohttp import web
@@ -30,4 +31,15 @@ def file_route(path: str, name: str) -> web.RouteDef:
 
 def asset_routes() -> list[web.RouteDef]:
     assets = [path.name for path in _PAGE.iterdir() if path.suffix in _KINDS.keys() - {".html"}]
-    return [file_route(f"/{name}", name) for name in assets]
+    codec = [path for path in JS_FOLDER.iterdir() if path.suffix in (".js", ".wasm")]
+    return [*(file_route(f"/{name}", name) for name in assets), *map(_codec_route, codec)]
+
+
+def _codec_route(path: Path) -> web.RouteDef:
+    """A browser keeps its copy, and asks only whether that is still current."""
+
+    async def serve(_: web.Request) -> web.FileResponse:
+        kind = _KINDS.get(path.suffix, "application/wasm")
+        return web.FileResponse(path, headers={"Content-Type": kind, "Cache-Control": "private, no-cache"})
+
+    return web.get(f"/melwire/{path.name}", serve)

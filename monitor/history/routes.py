@@ -15,17 +15,17 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-import numpy as np
-
-from ...audio.pcm import to_bytes
 from ...audio.retiming import SLOWED_TAG
 from ...codec.errors import InputError
+from ...codec.packets import Packet
 from ...config.options import Option
 from ...config.wording import as_flags
 from ...detect.event_formats import EventFormatter
 from ...detect.events import Event
+from ...files.cutting import cut_stream
 from ...stream.archive.read.export import export
 from ...stream.archive.read.selection import Selection
+from ...stream.archive.read.tracks import Track
 from ...stream.archive.spans import EARLIEST_S, LATEST_S, Span, iso_time
 from ..web import file_route, web
 from .cache import SummaryCache
@@ -148,7 +148,7 @@ class HistoryRoutes:
         return sorted({one.id: one for one in found}.values(), key=_start_s)
 
     async def _sound(self, request: web.Request) -> web.Response:
-        """Give the first few seconds of audio in the span, of one stream, passing over a gap."""
+        """Give the span's first few seconds of audio, passing over a gap, as a .mlw file of one stream."""
         subject, span = _asked(request)
         return await self._in("listening", lambda: self._read_sound(subject, span))
 
@@ -161,14 +161,7 @@ class HistoryRoutes:
         chunk = Span(recorded[0].start_s, min(recorded[0].end_s, recorded[0].start_s + _CHUNK_S))
         for track, start, end in self._archive.select(node, chunk, stream).stretches():
             if (end - start) / track.clock_hz > _SLIVER_S:
-                cut = self._archive.select(node, Span(track.time_s(start), track.time_s(end)), stream)
-                headers = {
-                    "X-Start": repr(cut.start_s),
-                    "X-End": repr(cut.end_s),
-                    "X-Rate": str(cut.sample_rate),
-                }
-                body = to_bytes(np.concatenate(list(cut.audio())), "s16")
-                return web.Response(body=body, headers=headers | {"X-Channels": str(cut.channels)})
+                return _coded(track, start, end)
         # Coverage bridges a clock's slip, in which there is nothing to hear.
         rest = Span(chunk.end_s, span.end_s)
         return self._read_sound(subject, rest) if rest.duration_s > 0 else web.Response(status=204)
@@ -211,6 +204,21 @@ def _asked(request: web.Request, most_s: float = math.inf) -> tuple[Subject, Spa
     if span.duration_s > most_s:
         raise InputError("the page shows a month at most")
     return Subject(query.get("node", ""), query.get("stream") or None), span
+
+
+def _coded(track: Track, start: int, end: int) -> web.Response:
+    """A packet of silence at the end keeps the length, should the last ones be damaged."""
+    info = track.info
+    last = (end - 1 + info.frame_samples) // info.packet_samples
+    packets = list(track.packets(start, end))
+    packets += [Packet(last, b"", True)] * (not packets or packets[-1].index < last)
+    headers = {
+        "X-Start": repr(track.time_s(start)),
+        "X-End": repr(track.time_s(end)),
+        "X-Rate": str(track.clock_hz),  # which is not the file's, for a bat recording that was slowed down
+        "X-Model": info.model_id.hex(),
+    }
+    return web.Response(body=b"".join(cut_stream(info, packets, start, end - start, {})), headers=headers)
 
 
 def _start_s(event: Event) -> float:

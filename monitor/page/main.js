@@ -83,7 +83,6 @@ function renderPlayer() {
   const trouble = [
     player.trouble,
     player.loss,
-    node?.wrong_model && "Its model is not loaded here, so it cannot be heard.",
     isBlocked && "The browser has suspended the sound.",
   ];
   byId.player.hidden = !player.node && !player.trouble;

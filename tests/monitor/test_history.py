@@ -12,6 +12,7 @@ import soundfile
 import melwire
 from melwire.monitor.history import cache, pictures
 from melwire.monitor.history.pictures import State
+from melwire.stream import Archive
 
 from ..stream.helpers import EPOCH_S as T
 from .serving import client_of
@@ -141,8 +142,11 @@ async def test_a_missing_model_is_named_and_hides_nothing_else(record, view_s):
     record("n", T + 50, 5, 2000)
     async with client_of(None, **record.settings) as client:
         found = await finished(client, T, T + view_s)
-        for what in ("sound", "download"):
-            assert "--model PACK_DIR" in await (await get(client, what, T + 41, T + 44, check="")).text()
+        sound, download = [
+            await get(client, what, T + 41, T + 44, check="") for what in ("sound", "download")
+        ]
+        for refusal in download, await client.get(f"/models/{sound.headers['X-Model']}"):
+            assert "--model PACK_DIR" in await refusal.text()
     assert "--model PACK_DIR" in found["problem"]
     assert State.UNREADABLE in found["states"]
     assert {round(hz / 1000) for hz in found["pitches_hz"].values()} == {1, 2}
@@ -168,7 +172,10 @@ async def test_sound_comes_in_chunks_that_join_and_pass_over_gaps(record):
     async with client_of(None, **record.settings) as client:
         while (response := await get(client, "sound", from_s, T + 2 * DAY_S)).status == 200:
             starts_s.append(float(response.headers["X-Start"]))
-            from_s = response.headers["X-End"]
+            from_s, data = response.headers["X-End"], await response.read()
+            wanted = Archive(record.settings["archive"]).read("n", starts_s[-1], float(from_s)).audio
+            assert melwire.decode(data)[0].ravel() == pytest.approx(wanted.ravel(), abs=1e-4)
+            assert len(data) < 40_000
     assert response.status == 204
     assert starts_s == pytest.approx([T + 1.3, T + 11.3, T + 21.3, T + DAY_S], abs=1e-4, rel=0)
 

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from playwright.async_api import expect
 
-from melwire.monitor import live
+from melwire.monitor import health, live, weights
 from melwire.stream import Block, Sender
+from melwire.stream.wire.bundles import pack_bundle
+from melwire.stream.wire.control import Status
 
-from ..stream.helpers import blocks, running, talking
-from ..stream.rig import RATE
+from ..stream.helpers import STREAM, blocks, bystander, decoded, encoded, running, talking
+from ..stream.rig import RATE, voice
 from .serving import browsing, serving, until_true
 
 # Renders the page's own player offline, where chunks arrive at exact times whatever the machine's load.
@@ -163,3 +165,37 @@ async def test_a_live_node_is_heard_in_stereo_and_its_ultrasound_slowed_down(loc
             await page.get_by_label("Slow down").check()
             await page.evaluate("played = []")
             assert await loudest_pitches_hz() == pytest.approx([4000], abs=20)
+
+
+async def test_the_page_is_sent_packets_and_decodes_them_as_a_receiver_does(local, chromium, monkeypatch):
+    monkeypatch.setattr(health, "STALL_S", 600)
+    bundles, sent_bytes = encoded(voice(3), bitrate=12), []
+    async with serving(local) as url, browsing(chromium) as page, bystander(local, "none") as peer:
+        page.on(
+            "websocket",
+            lambda one: (
+                "listen" in one.url and one.on("framereceived", lambda data: sent_bytes.append(len(data)))
+            ),
+        )
+        await page.goto(url)
+        await peer.say("melwire/n/status", Status("online", STREAM, expires_s=600).pack(), True)
+        await page.get_by_role("button", name="Listen to n").click()
+        await expect(page.locator("#player")).to_contain_text("Listening to n")
+        for bundle in bundles:
+            await peer.say("melwire/n/audio", pack_bundle(bundle))
+        await until_true(page, f"played.length == {len(bundles)}")
+        heard = np.concatenate([one["samples"] for one in await page.evaluate("played")])
+    assert heard == pytest.approx(decoded(bundles).ravel(), abs=1e-3)
+    assert sum(sent_bytes) < 1.15 * 3 * 12_000 / 8
+
+
+async def test_a_listener_to_a_model_that_no_browser_runs_is_told_what_to_do(
+    local, chromium, model, monkeypatch
+):
+    monkeypatch.setattr(weights, "MdctModel", int)  # so that the bundled model is of another kind
+    async with serving(local) as url, browsing(chromium) as page, running(Sender("n", local)(talking())):
+        await page.goto(url)
+        await page.get_by_role("button", name="Listen to n").click()
+        await expect(page.locator("#player")).to_contain_text(
+            f"cannot run the model {model.name}; hear it with"
+        )

@@ -52,7 +52,17 @@ async def test_a_foreign_host_or_origin_is_refused(local, path, tmp_path):
 
 async def test_a_token_guards_everything_and_becomes_a_cookie(local, tmp_path):
     async with client_of(local, token=TOKEN, public_host="mics.example", archive=tmp_path) as client:
-        for path in ("/", "/main.js", "/metrics", "/feed", "/listen/n", "/?token=wröng", *ARCHIVE_PATHS):
+        for path in (
+            "/",
+            "/main.js",
+            "/melwire/index.js",
+            "/models/abcd",
+            "/metrics",
+            "/feed",
+            "/listen/n",
+            "/?token=wröng",
+            *ARCHIVE_PATHS,
+        ):
             assert await status_of(client, path) == 401
         assert (
             await status_of(client, "/metrics", Authorization=f"Bearer {TOKEN}", Host="mics.example") == 200
