@@ -18,7 +18,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 QUICK_TESTS := tests/api tests/codec tests/config tests/compat/test_stored.py tests/docs/test_references.py \
 	tests/cli/files/test_encode_decode.py $(addprefix tests/stream/test_,pipeline.py spool.py wire.py)
 
-.PHONY: demo test quick lint broker fuzz wasm clean $(MISSING_LINKS)
+.PHONY: demo test quick lint broker sanitize arm fuzz wasm clean $(MISSING_LINKS)
 
 demo: $(VENV)/.has-core
 	$(BIN)/melwire demo
@@ -35,7 +35,28 @@ lint: $(VENV)/.has-$(ALL_EXTRAS)
 	$(BIN)/python scripts/check_imports.py
 	$(BIN)/mypy -p melwire
 
+# Build the library in a folder of build/, with further options, and run its tests in C.
+define check_library
+	cmake -S libmelwire -B build/$(1) -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON $(2)
+	cmake --build build/$(1) --parallel 2
+	ctest --test-dir build/$(1) --parallel 2 --timeout 600 --output-on-failure
+endef
+cross = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=$(1)-gcc -DCMAKE_EXE_LINKER_FLAGS=-static \
+	-DCMAKE_CROSSCOMPILING_EMULATOR=$(2)
+
+sanitize:
+	$(call check_library,sanitize,-DMELWIRE_SANITIZE=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+
+arm:
+	$(call check_library,arm32,$(call cross,arm-linux-gnueabihf,qemu-arm))
+	$(call check_library,arm64,$(call cross,aarch64-linux-gnu,qemu-aarch64))
+	QEMU_CPU=cortex-a72 ctest --test-dir build/arm64 --parallel 2 --timeout 600 --output-on-failure
+
 fuzz: $(VENV)/.has-fuzz
+	$(call check_library,fuzz-c,-DMELWIRE_FUZZ=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+	mkdir -p build/fuzz-c/corpus
+	cd build/fuzz-c && MELWIRE_FUZZ_SEEDS=corpus tests/fuzz corpus -max_total_time=600 -max_len=4096 \
+		-timeout=120 -entropic_scale_per_exec_time=1
 	tests/fuzz/run.sh
 
 # Run this after any change to libmelwire/src, and commit the result.

@@ -154,9 +154,9 @@ class OpenInterval:
     def _add(self, cursor: c.Cursor, size: int, tail_samples: int | None = None) -> None:
         info = self.info
         if size > info.max_packet_bytes:
-            raise BitstreamError(f"a packet claims {size} bytes, over the limit of {info.max_packet_bytes}")
+            raise BitstreamError("a packet claims too many bytes")
         if len(self.packets) >= c.max_interval_packets(info):
-            raise BitstreamError(f"an interval is over the limit of {c.max_interval_packets(info)} packets")
+            raise BitstreamError("an interval has too many packets")
         sync = info.independent or not self.packets
         self.packets.append(Packet(self.next_index, cursor.take(size), sync, tail_samples))
 

@@ -45,6 +45,7 @@ uint64_t mlw_take_varint(Cursor *cursor)
             return cursor->state ? 0 : value;
     }
     cursor->state = CORRUPT;
+    cursor->has_long_number = true;
     return 0;
 }
 

@@ -58,7 +58,13 @@ typedef struct {
     const uint8_t *data;
     size_t size, at;
     enum Reading state;
+    bool has_long_number; /* which is why it is corrupt */
 } Cursor;
+
+INLINE Cursor cursor_in(const uint8_t *data, size_t size)
+{
+    return (Cursor){.data = data, .size = size};
+}
 
 const uint8_t *mlw_take(Cursor *cursor, uint64_t size);
 int mlw_take_byte(Cursor *cursor);

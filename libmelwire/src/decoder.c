@@ -331,6 +331,19 @@ int mlw_decode(mlw_decoder *decoder, mlw_workspace workspace,
     return mlw_conceal(decoder, workspace, payload->tail_samples, output);
 }
 
+bool mlw_looks_intact(mlw_decoder *decoder, mlw_workspace workspace,
+                      const mlw_payload *payload)
+{
+    DecoderWork work;
+
+    if (begin_call(decoder, workspace, &work, &(mlw_output){0}))
+        return false;
+
+    ParsedPayload parsed = parse(decoder, &work, payload, true);
+
+    return !parsed.failed && parsed.misfit_bytes < SUSPECT_MISFIT;
+}
+
 int mlw_decode_following(mlw_decoder *decoder, mlw_workspace workspace,
                          mlw_bytes context, mlw_bytes payload,
                          mlw_output *output)

@@ -54,6 +54,11 @@ size_t mlw_decoder_workspace_size(const mlw_model *model,
 /* Go to packet `index`, with nothing to parse on from or to conceal with. */
 void mlw_decoder_jump(mlw_decoder *decoder, uint64_t index);
 
+/* Only parse a payload, in order from a sync point. Decoding must then start
+ * again from a sync point. */
+bool mlw_looks_intact(mlw_decoder *decoder, mlw_workspace workspace,
+                      const mlw_payload *payload);
+
 /* Decode the next packet, whose payload follows from `context`: a sync payload
  * that is parsed, and not heard. */
 int mlw_decode_following(mlw_decoder *decoder, mlw_workspace workspace,

@@ -44,7 +44,7 @@ static Cursor held(const Parser *parser, size_t from)
 {
     size_t start = parser->start + from;
 
-    return (Cursor){parser->buffer + start, parser->end - start, 0, WHOLE};
+    return cursor_in(parser->buffer + start, parser->end - start);
 }
 
 /* What is held moves to the front when that is cheap or must be, so that a
@@ -134,7 +134,11 @@ static int take_header(Parser *parser)
         *part =
             (HeaderPart){.kept_samples = TO_THE_END, .refusal = part->refusal};
         parser->passed_header = true;
-        skip(parser, "the header is damaged or missing", 0);
+        skip(parser,
+             cursor.state == TRUNCATED ? "a part runs past the end of the file"
+             : cursor.at > MAGIC_BYTES ? "the header is damaged"
+                                       : "the header is missing",
+             0);
         return MLW_OK;
     }
 
@@ -318,9 +322,10 @@ static int take_part(Parser *parser, Section *section)
 
     bool is_interval =
         mlw_take_body_part(&cursor, &parser->header.header.stream, part);
-    const char *fault = cursor.state == CORRUPT
-                            ? part->fault
-                            : "a part runs past the end of the file";
+    const char *fault =
+        cursor.has_long_number    ? "a number is longer than six bytes"
+        : cursor.state == CORRUPT ? part->fault
+                                  : "a part runs past the end of the file";
 
     if (cursor.state == TRUNCATED && !parser->has_all)
         return read_more(parser);

@@ -18,7 +18,7 @@ int mlw_put_config(uint8_t *out, const mlw_stream *stream, Framing framing)
 
 int mlw_take_config(mlw_bytes config, mlw_stream *stream, Framing *framing)
 {
-    Cursor cursor = {config.data, config.data ? config.size : 0, 0, WHOLE};
+    Cursor cursor = cursor_in(config.data, config.data ? config.size : 0);
     int flags;
     int version = mlw_take_byte(&cursor);
     bool valid = mlw_take_settings(&cursor, MLW_MODEL_ID_BYTES, stream, &flags);
@@ -113,7 +113,7 @@ static int find_mark(mlw_bytes bytes, const mlw_stream *stream, Framing framing)
 
 static bool take_idle_packet(mlw_bytes bytes, int kind, RawPacket *packet)
 {
-    Cursor cursor = {bytes.data, bytes.size, 0, WHOLE};
+    Cursor cursor = cursor_in(bytes.data, bytes.size);
 
     *packet = (RawPacket){.is_idle = true};
     if (kind == KIND_IDLE)
@@ -133,7 +133,7 @@ bool mlw_take_packet(mlw_bytes bytes, const mlw_stream *stream, Framing framing,
     if (!bytes.data || !bytes.size)
         return false;
 
-    Cursor cursor = {bytes.data, bytes.size, 0, WHOLE};
+    Cursor cursor = cursor_in(bytes.data, bytes.size);
     int kind = find_mark(bytes, stream, framing);
     bool leads = has_leading_marks(framing);
     uint64_t sizes[MLW_MAX_REDUNDANCY];

@@ -15,6 +15,7 @@
 enum {
     HISTORY_FRAMES = 16, /* concealment depends on no audio further back */
     RECENT_POINTS = HISTORY_FRAMES + 1,
+    SUSPECT_PEAK = 2, /* times the loudest that a checksum has vouched for */
 };
 
 #define FAR_SAMPLE (UINT64_MAX / 4) /* past the end of any file */
@@ -42,6 +43,11 @@ struct mlw_reader {
     bool is_started; /* the decoder has an index */
     int next_payload;
     uint64_t position, clipped_samples;
+
+    /* In a last interval that has no checksum, packets that look damaged. */
+    uint64_t suspect_from, suspect_to;
+    int suspect_tail_samples;
+    float trusted_peak;
 
     /* The last packet's audio, and its samples on the stream's timeline. */
     float *audio;
@@ -111,6 +117,7 @@ int mlw_reader_setup(mlw_reader **result, const mlw_source *source,
     mlw_parser_lay_out(&reader->parser, &arena);
     reader->parser.source = *source;
     reader->is_placed = true;
+    reader->trusted_peak = 1;
     return MLW_OK;
 }
 
@@ -339,6 +346,47 @@ static void report(const mlw_reader *reader, mlw_damage damage, uint64_t from,
         source->report(source->context, &damage);
 }
 
+static mlw_payload payload_at(const mlw_reader *reader, int at)
+{
+    const BodyPart *interval = &reader->section.interval;
+
+    return (mlw_payload){
+        .bytes = interval->payloads[at],
+        .index = interval->index + (unsigned)at,
+        .sync = !at || stream_of(reader)->independent,
+        .tail_samples =
+            at == interval->count - 1 ? (int)interval->tail_samples : 0,
+    };
+}
+
+/* Count the interval's packets as lost, from this one on. */
+static void distrust_from(mlw_reader *reader, int at)
+{
+    Section *section = &reader->section;
+    BodyPart *interval = &section->interval;
+
+    if (section->lost_from == section->lost_to) {
+        section->lost_to = interval->index + (unsigned)interval->count;
+        section->lost_tail_samples = (int)interval->tail_samples;
+    }
+    reader->suspect_from = section->lost_from = interval->index + (unsigned)at;
+    reader->suspect_to = section->lost_to;
+    reader->suspect_tail_samples = section->lost_tail_samples;
+    interval->count = at;
+    interval->tail_samples = 0;
+}
+
+/* Parse an interval that has no checksum, before any of it is heard. */
+static void inspect_interval(mlw_reader *reader)
+{
+    for (int at = 0; at < reader->section.interval.count; at++) {
+        mlw_payload payload = payload_at(reader, at);
+
+        if (!mlw_looks_intact(reader->decoder, reader->workspace, &payload))
+            distrust_from(reader, at);
+    }
+}
+
 static int begin_section(mlw_reader *reader)
 {
     const Section *section = &reader->section;
@@ -350,13 +398,16 @@ static int begin_section(mlw_reader *reader)
 
     report(reader, section->damage, section->lost_from, section->lost_to,
            section->lost_tail_samples);
-    report(reader, section->ending, 0, 0, 0);
+    report(reader, section->ending, reader->suspect_from, reader->suspect_to,
+           reader->suspect_tail_samples);
 
     if (!reader->is_started && (has_lost || section->interval.count)) {
         mlw_decoder_jump(reader->decoder, has_lost ? section->lost_from
                                                    : section->interval.index);
         reader->is_started = true;
     }
+    if (!section->verified)
+        inspect_interval(reader);
     return MLW_OK;
 }
 
@@ -400,13 +451,7 @@ static int decode_payload(mlw_reader *reader)
     bool is_independent = stream_of(reader)->independent;
     int at = reader->next_payload++;
     mlw_output output = {.audio = reader->audio};
-    mlw_payload payload = {
-        .bytes = interval->payloads[at],
-        .index = interval->index + (unsigned)at,
-        .sync = !at || is_independent,
-        .tail_samples =
-            at == interval->count - 1 ? (int)interval->tail_samples : 0,
-    };
+    mlw_payload payload = payload_at(reader, at);
     int status =
         mlw_decode(reader->decoder, reader->workspace, &payload, &output);
 
@@ -425,9 +470,20 @@ static int decode_payload(mlw_reader *reader)
                              payload.tail_samples, &output);
     }
 
-    if (!status)
-        hold_audio(reader, &output);
-    return status;
+    if (status)
+        return status;
+
+    if (section->verified) {
+        reader->trusted_peak = fmaxf(reader->trusted_peak, output.peak);
+    } else if (output.peak > SUSPECT_PEAK * reader->trusted_peak) {
+        /* Concealment would now carry that noise on, so silence stands in. */
+        distrust_from(reader, at);
+        reader->decoder->lost_frames = SILENT_FRAMES;
+        reader->decoder->next_index = payload.index;
+        return MLW_OK;
+    }
+    hold_audio(reader, &output);
+    return MLW_OK;
 }
 
 /* Take one step along the file. Return MLW_ERROR_ENDED if there is none. */

@@ -184,7 +184,7 @@ static bool take_tag(Cursor *cursor, const char *starts, mlw_tag *tag,
 
 bool mlw_are_valid_tags(mlw_bytes json)
 {
-    Cursor cursor = {json.data, json.size, 0, WHOLE};
+    Cursor cursor = cursor_in(json.data, json.size);
     mlw_tag tag;
 
     for (const char *starts = "{";
@@ -200,7 +200,7 @@ int mlw_next_tag(mlw_bytes *tags, mlw_tag *tag, char *text, size_t text_size)
     if (!tags || !tags->data || !tag || !text)
         return MLW_ERROR_ARGUMENT;
 
-    Cursor cursor = {tags->data, tags->size, 0, WHOLE};
+    Cursor cursor = cursor_in(tags->data, tags->size);
     bool found =
         take_tag(&cursor, "{,}", tag, (Output){text, text + text_size});
 
@@ -228,7 +228,7 @@ static void give(Sink *sink, const void *bytes, size_t size)
 /* Return false if the text is not UTF-8. */
 static bool give_text(Sink *sink, const char *text)
 {
-    Cursor cursor = {(const uint8_t *)text, strlen(text), 0, WHOLE};
+    Cursor cursor = cursor_in((const uint8_t *)text, strlen(text));
 
     give(sink, "\"", 1);
     while (!cursor.state && cursor.at < cursor.size) {

@@ -242,7 +242,7 @@ def test_huge_claims_are_not_waited_for():
     first = only(Interval, read(data))[0]
     size_at = first.offset + first.size - 36
     events = FileReader().push(data[:size_at] + c.varint(10**12) + data[size_at + 1 :])
-    assert "over the limit of 102400" in only(Damage, events)[0].reason
+    assert only(Damage, events)[0].reason == "a packet claims too many bytes"
 
 
 def test_a_gap_beyond_the_limit_is_refused():

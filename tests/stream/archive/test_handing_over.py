@@ -174,8 +174,8 @@ def test_one_reader_takes_several_packs(tmp_path, first):
         def __getattr__(self, name):
             return getattr(load_model(), name)
 
-        def packet_decoder(self, info, output):
-            return load_model().packet_decoder(replace(info, model_id=load_model().model_id), output)
+        def packet_decoder(self, info, *arguments):
+            return load_model().packet_decoder(replace(info, model_id=load_model().model_id), *arguments)
 
     for number, model_id in enumerate([b"one pack", b"another!", load_model().model_id]):
         bundles = [replace(one, info=replace(one.info, model_id=model_id)) for one in first]

@@ -1,0 +1,43 @@
+"""What the library is made of, and its tests in C."""
+
+import pytest
+
+from melwire.models.flat import flat_weights
+from melwire.models.packs import read_pack
+
+from .building import ROOT, run
+
+
+def test_the_tests_in_c_pass(installed_library):
+    assert b"100% tests passed" in run("ctest", "--test-dir", installed_library.parent / "build")
+
+
+@pytest.mark.parametrize("index", sorted(ROOT.glob("libmelwire/models/*.index")), ids=lambda path: path.stem)
+def test_an_index_and_its_pack_make_the_flat_weights(index):
+    folder = ROOT / "models/bundled" / index.stem
+    names = "weights", "steps", "biases", "tables", "encoder", "decoder", "gaps"
+    embedded = index.read_bytes() + b"".join((folder / f"{name}.bin").read_bytes() for name in names)
+    assert embedded == flat_weights(read_pack(folder))
+
+
+def test_it_needs_only_mathematics_and_strings_and_has_no_variables(need, installed_library):
+    library = next(installed_library.glob("**/libmelwire.so.0"))
+    needed = run(need("nm"), "--dynamic", "--undefined-only", "--just-symbols", library).decode().split()
+    names = {name.split("@")[0] for name in needed}
+    assert "memcpy" in names
+    assert not names & {
+        "malloc",
+        "calloc",
+        "realloc",
+        "free",
+        "abort",
+        "exit",
+        "__assert_fail",
+        "fopen",
+        "getenv",
+    }
+    objects = sorted((installed_library.parent / "build/CMakeFiles/melwire.dir/src").glob("*.o"))
+    symbols = run("nm", "--format=sysv", *objects).decode().splitlines()
+    sections = {line.rsplit("|", 1)[-1] for line in symbols if "OBJECT" in line}
+    assert ".rodata" in sections
+    assert all(section.startswith((".rodata", ".data.rel.ro")) for section in sections)
