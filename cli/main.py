@@ -18,6 +18,7 @@ from ..config.wording import as_flags
 COMMANDS = {
     "encode": "turn audio files into .mlw",
     "decode": "turn .mlw into audio, frames or a picture",
+    "play": "play .mlw files and folders",
     "info": "describe a .mlw file",
     "verify": "check a .mlw file's checksums",
     "strip": "drop a .mlw file's detail layer",

@@ -20,6 +20,7 @@ _SHARED = (_BROKER, _MODEL)  # these may also stand at the top of a file
 COMMANDS = {
     "encode": ("files:EncodeSettings", _MODEL),
     "decode": ("files:DecodeSettings", _MODEL),
+    "play": (_MODEL,),
     "info": (_MODEL,),
     "verify": (_MODEL,),
     "strip": (_MODEL,),

@@ -91,6 +91,12 @@ def find_card(cards: list[SoundCard], wanted: str) -> SoundCard:
     return min(found, key=lambda card: (card.is_monitor, not card.is_default))
 
 
+def playback_card(wanted: str) -> SoundCard:
+    if wanted in ("", "null"):
+        return NULL_CARD if wanted else DEFAULT_CARD
+    return find_card(list_cards("playback", probe=False), wanted)
+
+
 @dataclass(frozen=True)
 class CardStream:
     """What a card is opened for. `on_audio` reads or fills interleaved float32, on the card's own thread."""
@@ -109,7 +115,7 @@ async def running(choose: Callable[[], SoundCard], stream: CardStream) -> AsyncI
     opened = contextlib.ExitStack()
     with contextlib.closing(Worker("card")) as worker:
         try:
-            yield await worker.call(lambda: opened.enter_context(_started(choose(), stream)))
+            yield await worker.call(lambda: opened.enter_context(started(choose(), stream)))
         finally:
             with contextlib.suppress(TimeoutError):  # a driver can hang on a card that has gone
                 async with asyncio.timeout(STALL_S):
@@ -117,7 +123,8 @@ async def running(choose: Callable[[], SoundCard], stream: CardStream) -> AsyncI
 
 
 @contextlib.contextmanager
-def _started(card: SoundCard, stream: CardStream) -> Iterator[SoundCard]:
+def started(card: SoundCard, stream: CardStream) -> Iterator[SoundCard]:
+    """The same, for a caller that may block."""
     from miniaudio import ffi, lib
 
     is_playback, sample_bytes = stream.direction == "playback", 4 * stream.channels

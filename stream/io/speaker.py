@@ -134,11 +134,6 @@ class CardSink:
                 self._problem = str(error)
                 await asyncio.sleep(_RETRY_S)
 
-    def _find_card(self) -> devices.SoundCard:
-        if self._card in ("", "null"):
-            return devices.NULL_CARD if self._card else devices.DEFAULT_CARD
-        return devices.find_card(devices.list_cards("playback", probe=False), self._card)
-
     async def _play(self, buffer: JitterBuffer) -> None:
         """Open the card and play, until its buffer should have another size."""
         (rate, channels), buffer_s = self._conformer.format, self.buffer_ms / 1000
@@ -159,7 +154,7 @@ class CardSink:
             counter.note(self._pulled_s, len(output) / rate, has_sound=peak > PAUSE_PEAK)
 
         stream = devices.CardStream("playback", rate, channels, self.buffer_ms / _PERIODS, _PERIODS, fill)
-        async with devices.running(self._find_card, stream):
+        async with devices.running(lambda: devices.playback_card(self._card), stream):
             if self._problem:
                 log.info("the speaker is back")
             self._problem = ""
