@@ -109,7 +109,7 @@ class Reader(contextlib.ExitStack):
             self._need(command[0])
         if "film.mkv" in line.text:
             self._need("ffmpeg")
-        if re.search(r"\b(mic|speaker|intercom|pactl|doctor)\b", line.text):
+        if re.search(r"\b(mic|speaker|intercom|play|pactl|doctor)\b", line.text):
             self._start_sound_server()
         provide(self.folder, line.text, line.outputs)
 
