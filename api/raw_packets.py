@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,9 +69,11 @@ class PacketEncoder(EncoderBase, _PacketShape):
 
     `bitrate` is in kbps and covers every byte of them. No packet is longer than `max_bytes`. With
     `redundancy`, each also carries cheap copies of that many packets before it. Assign to any of those three
-    to change it from the next packet on. With `dtx`, an idle room gives packets of a byte or two, which need
+    to change it from the next packet on. With `dtx`, an idle room mostly gives `IDLE_PACKET`, which need
     not be sent. With `cbr`, all packets have one size.
     """
+
+    IDLE_PACKET: Final = b"\xfc"
 
     def __init__(
         self,
@@ -180,6 +183,11 @@ class PacketDecoder(_PacketShape):
     def channels(self) -> int:
         return self._info.channels
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether the sender's room is idle, so that no packet is due and `conceal` gives comfort noise."""
+        return self._library.is_idle()
+
     def decode(self, packet: bytes) -> Floats:
         """Bytes that cannot be a packet are concealed, with a DamageWarning."""
         if packet is None:
@@ -189,7 +197,7 @@ class PacketDecoder(_PacketShape):
         return audio
 
     def conceal(self, later: bytes | None = None) -> Floats:
-        """Stand in for a lost packet, with its copy if `later`, the next packet to have come, has one."""
+        """Stand in for a lost or unsent packet, with its copy if `later`, the next to have come, has one."""
         audio = np.empty(self._shape, np.float32)
         _warn_of(self._library.conceal(None if later is None else as_bytes(later, "later"), audio))
         return audio

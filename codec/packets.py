@@ -59,7 +59,8 @@ class StreamInfo:
                 f"{MIN_RATE_HZ} and {MAX_RATE_HZ} Hz, or {MAX_FULL_BAND_RATE_HZ} Hz for the full band"
             )
         longest = min(MAX_FRAME_SAMPLES, frame_samples_at(self.sample_rate) - 2)
-        if self.full_band and self.short_frame_samples not in range(MIN_FRAME_SAMPLES, longest + 1, 2):
+        shortest = min(MIN_FRAME_SAMPLES, frame_samples_at(self.sample_rate // 2))  # 10 ms
+        if self.full_band and self.short_frame_samples not in range(shortest, longest + 1, 2):
             raise InputError(f"a frame of {self.short_frame_samples} samples is not supported at this rate")
         if not 1 <= self.channels <= MAX_CHANNELS:
             raise InputError(

@@ -60,14 +60,16 @@ async def synthesise(uri, text, **options):
     async with AsyncClient.from_uri(uri) as client:
         await client.write_event(Synthesize(text).event())
         while not AudioStop.is_type((event := await next_event(client)).type):
-            if AudioStart.is_type(event.type):
-                start = AudioStart.from_event(event)
-                encoder = melwire.PacketEncoder(start.rate, start.channels, **options)
-                yield encoder.config
-            elif AudioChunk.is_type(event.type):
+            if AudioChunk.is_type(event.type):
                 chunk = to_16_bits.convert(AudioChunk.from_event(event))
+                if encoder is None:
+                    encoder = melwire.PacketEncoder(chunk.rate, chunk.channels, **options)
+                    yield encoder.config
                 for packet in encoder.push(np.frombuffer(chunk.audio, "<i2").reshape(-1, chunk.channels)):
                     yield packet
+    if encoder is None:  # Piper answers an empty text with no audio, and no format
+        encoder = melwire.PacketEncoder(16_000, **options)
+        yield encoder.config
     for packet in encoder.flush():
         yield packet
 

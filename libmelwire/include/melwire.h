@@ -113,7 +113,7 @@ typedef struct mlw_settings {
     double bitrate_kbps;
 
     /* A multiple of 20 up to 1000. The default is 1000 for files, and 20 for
-     * packets, which from 16 kHz up can also be 10. */
+     * packets, which can also be 10. */
     int packet_ms;
 
     /* Code up to half the sample rate, and not only up to 20 kHz. */
@@ -309,7 +309,8 @@ MLW_API int mlw_next_tag(mlw_bytes *tags, mlw_tag *tag, char *text,
 
 typedef struct mlw_packet_encoder mlw_packet_encoder;
 
-/* With `dtx`, a packet of at most this many bytes need not be sent. */
+/* With `dtx`, a packet of at most this many bytes need not be sent. The
+ * receiver conceals it like a lost one. */
 #define MLW_IDLE_PACKET_BYTES 2
 
 MLW_API size_t mlw_packet_encoder_size(const mlw_model *model,
@@ -385,6 +386,10 @@ MLW_API int mlw_packet_decode(mlw_packet_decoder *decoder, mlw_bytes packet,
                               float *audio);
 MLW_API int mlw_packet_conceal(mlw_packet_decoder *decoder, mlw_bytes later,
                                float *audio);
+
+/* Return whether the sender was last heard to be idle, so that no packet is due
+ * and `mlw_packet_conceal` gives comfort noise. */
+MLW_API bool mlw_packet_decoder_is_idle(const mlw_packet_decoder *decoder);
 
 /* Payloads ---------------------------------------------------------------- */
 

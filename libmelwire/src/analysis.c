@@ -152,8 +152,11 @@ INLINE void measure_bins(const Transform *t, TransformWork *work,
 
     if (t->model->pitch) {
         Vector *magnitudes = (Vector *)work->fft.values;
+        int searched = smaller(t->hop, SEARCH_BINS);
 
-        for (int i = 0; i < SEARCH_BINS; i++)
+        memset(magnitudes + searched, 0,
+               (SEARCH_BINS - searched) * sizeof(Vector));
+        for (int i = 0; i < searched; i++)
             EACH_LANE(lane)
                 magnitudes[i][lane] = sqrtf(cosine[i][lane] * cosine[i][lane] +
                                             sine[i][lane] * sine[i][lane]);

@@ -82,7 +82,7 @@ static int stand_in(mlw_packet_decoder *decoder, enum mlw_outcome outcome,
 {
     mlw_output output = {.audio = audio};
     int status =
-        decoder->is_idle && decoder->knows_room
+        mlw_packet_decoder_is_idle(decoder)
             ? mlw_decode_room(&decoder->codec, decoder->workspace,
                               &decoder->room, &output)
             : mlw_conceal(&decoder->codec, decoder->workspace, 0, &output);
@@ -142,6 +142,11 @@ int mlw_packet_decode(mlw_packet_decoder *decoder, mlw_bytes bytes,
         decoder->counter = packet.counter;
     return packet.is_idle ? play_idle(decoder, &packet, audio)
                           : play(decoder, packet.copies[0], packet.rest, audio);
+}
+
+bool mlw_packet_decoder_is_idle(const mlw_packet_decoder *decoder)
+{
+    return decoder && decoder->is_idle && decoder->knows_room;
 }
 
 int mlw_packet_conceal(mlw_packet_decoder *decoder, mlw_bytes later,

@@ -19,7 +19,7 @@ const char *mlw_status_text(int status)
         return "the number of channels is not supported; give 1 to 8";
     case MLW_ERROR_PACKET_LENGTH:
         return "the packet length is not supported; give a multiple of 20 ms "
-               "up to 1000, or 10 ms for raw packets from 16 kHz up";
+               "up to 1000, or 10 ms for raw packets";
     case MLW_ERROR_BITRATE:
         return "the bitrate is out of range; give 2 to 256 kbps a channel, and "
                "more for redundancy, 10 ms packets or the full band";

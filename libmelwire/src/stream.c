@@ -14,6 +14,7 @@ int mlw_check_stream(const mlw_stream *stream)
 
     int hop = stream->frame_samples;
     int rate_hz = stream->sample_rate_hz;
+    int least_hop = smaller(MIN_HOP, usual_hop(rate_hz / 2)); /* 10 ms */
 
     if (rate_hz < MIN_RATE_HZ ||
         rate_hz >
@@ -21,7 +22,8 @@ int mlw_check_stream(const mlw_stream *stream)
         return MLW_ERROR_SAMPLE_RATE;
     if (stream->channels < 1 || stream->channels > MAX_CHANNELS)
         return MLW_ERROR_CHANNELS;
-    if (hop < MIN_HOP || hop > smaller(MAX_HOP, usual_hop(rate_hz)) || hop % 2)
+    if (hop < least_hop || hop > smaller(MAX_HOP, usual_hop(rate_hz)) ||
+        hop % 2)
         return MLW_ERROR_PACKET_LENGTH;
     if (stream->packet_frames < 1 ||
         stream->packet_frames > MLW_MAX_PACKET_FRAMES)

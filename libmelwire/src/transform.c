@@ -26,8 +26,11 @@ void mlw_transform_init(Transform *t)
 
 void mlw_transform_work_lay_out(TransformWork *work, int hop, Arena *arena)
 {
-    work->fft.values = TAKE(arena, Lanes, hop / 2);
-    work->fft.spare = TAKE(arena, Lanes, hop / 2);
+    int fft_size =
+        larger(hop, SEARCH_BINS) / 2; /* the pitch search borrows it */
+
+    work->fft.values = TAKE(arena, Lanes, fft_size);
+    work->fft.spare = TAKE(arena, Lanes, fft_size);
     work->samples = TAKE(arena, Vector, 2 * hop);
     work->changes = TAKE(arena, Vector, 2 * hop);
     work->bands = TAKE(arena, Vector, FINE + ENVELOPE);

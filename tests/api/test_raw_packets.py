@@ -1,4 +1,5 @@
 import runpy
+import struct
 import warnings
 from pathlib import Path
 
@@ -153,12 +154,39 @@ def test_any_bytes_give_one_packet_of_bounded_audio_and_the_stream_goes_on(signa
     assert signals.snr_db(play(config, packets)[3:], [decoder.decode(packet) for packet in packets][3:]) > 12
 
 
-def test_the_udp_example_survives_its_loss_and_reordering(signals, tmp_path, capsys):
-    audio = signals.voice(2) + signals.tone(2, amplitude=0.1)
+@pytest.fixture
+def udp_example():
+    return runpy.run_path(Path(__file__).parents[2] / "examples/udp_call.py")
+
+
+@pytest.fixture
+def talk_with_a_pause(signals):
+    talk = signals.voice(1) + signals.tone(1, amplitude=0.1)
+    return np.concatenate([talk, np.random.default_rng(0).normal(0, 1e-3, 3 * RATE // 2), talk])
+
+
+def test_the_udp_example_survives_loss_and_reordering(
+    signals, udp_example, talk_with_a_pause, tmp_path, capsys
+):
+    audio = talk_with_a_pause
     soundfile.write(tmp_path / "in.wav", audio, RATE)
-    example = runpy.run_path(Path(__file__).parents[2] / "examples/udp_call.py")
-    example["main"]([str(tmp_path / "in.wav"), str(tmp_path / "out.wav")])
+    udp_example["main"]([str(tmp_path / "in.wav"), str(tmp_path / "out.wav")])
     heard, _ = soundfile.read(tmp_path / "out.wav")
     assert signals.snr_db(audio, heard[: len(audio)]) > 6
-    lost, reordered = (int(word) for word in capsys.readouterr().out.split() if word.isdigit())
-    assert min(lost, reordered) > 3
+    assert heard[2 * RATE : 2 * RATE + 6000].std() == pytest.approx(1e-3, rel=0.2)
+    *sdp, counts = capsys.readouterr().out.splitlines()
+    assert {"a=rtpmap:96 MELWIRE/16000", "a=ptime:20"} < set(sdp)
+    lost, reordered, idle = (int(word) for word in counts.split() if word.isdigit())
+    assert (min(lost, reordered) > 3, idle > 40) == (True, True)
+
+
+def test_the_udp_example_numbers_what_it_sends_and_times_what_it_does_not(udp_example, talk_with_a_pause):
+    encoder = melwire.PacketEncoder(RATE, bitrate=18, dtx=True)
+    slots = list(udp_example["datagrams"](encoder, talk_with_a_pause, 7))
+    sent = [(slot, datagram) for slot, datagram in enumerate(slots) if datagram]
+    _, _, first_sequence, first_timestamp, _ = struct.unpack_from("!BBHII", slots[0])
+    assert len(sent) < len(slots) - 40
+    for number, (slot, datagram) in enumerate(sent):
+        marker = 0x80 * (not slot or slots[slot - 1] is None)
+        place = (first_sequence + number) % 2**16, (first_timestamp + 320 * slot) % 2**32
+        assert struct.unpack_from("!BBHII", datagram) == (0x80, marker + 96, *place, 7)

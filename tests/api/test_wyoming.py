@@ -16,13 +16,13 @@ BRIDGE = runpy.run_path(Path(__file__).parents[2] / "examples/wyoming_bridge.py"
 RATE = 22_050  # Piper's
 
 
-async def service(speech, heard):
+async def service(speech, heard, starts=True):
     class Handler(AsyncEventHandler):
         async def handle_event(self, event):
             if event.type == "synthesize":
                 pcm = (32768 * speech).astype("<i2").tobytes()
                 chunks = [AudioChunk(RATE, 2, 1, pcm[at : at + 2048]) for at in range(0, len(pcm), 2048)]
-                for reply in AudioStart(RATE, 2, 1), *chunks, AudioStop():
+                for reply in *[AudioStart(RATE, 2, 1)] * starts, *chunks, AudioStop():
                     await self.write_event(reply.event())
             elif AudioChunk.is_type(event.type):
                 heard.append(AudioChunk.from_event(event))
@@ -54,6 +54,16 @@ async def test_a_synthesisers_speech_reaches_a_recogniser_through_packets(signal
     packets = encoder.push((32768 * speech).astype("<i2")) + encoder.flush()
     direct = np.concatenate(list(map(melwire.PacketDecoder(encoder.config).decode, packets)))
     assert signals.snr_db(direct[440:][:RATE, 0], audio_of(heard)) > 60, "the bridge adds only rounding"
+
+
+@pytest.mark.parametrize("starts", [False, True])
+async def test_a_synthesiser_that_gives_no_audio_makes_a_stream_of_no_packets(starts, capsys):
+    server, uri = await service(np.zeros(0), [], starts)
+    async with server:
+        config, *packets = [each async for each in BRIDGE["synthesise"](uri, "", bitrate=18)]
+        await BRIDGE["main"](uri, uri, "")
+    assert (melwire.PacketDecoder(config).channels, packets) == (1, [])
+    assert capsys.readouterr().out == "0 chunks\n"
 
 
 async def test_lost_packets_are_restored_on_the_way_to_a_recogniser(signals, speech):

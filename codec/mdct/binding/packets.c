@@ -244,7 +244,14 @@ static PyObject *conceal(PyObject *object, PyObject *args)
     return play((Object *)object, args, mlw_packet_conceal);
 }
 
+static PyObject *is_idle(PyObject *object, PyObject *unused)
+{
+    return PyBool_FromLong(
+        mlw_packet_decoder_is_idle(((Object *)object)->handle));
+}
+
 static PyMethodDef decoder_methods[] = {
+    {"is_idle", is_idle, METH_NOARGS, NULL},
     {"decode", decode, METH_VARARGS, NULL},
     {"conceal", conceal, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
