@@ -2,6 +2,7 @@
 
     python bench/packet_loss.py CLIPS                  CLIPS has a folder named speech
     python bench/packet_loss.py CLIPS --concealment    the concealment network against an even fade
+    python bench/packet_loss.py CLIPS --calls          10 ms packets, a constant size and DTX, with no loss
 
 Under random loss, a receiver waits for one packet after a lost one. In bursts it waits for the burst's end.
 Opus is run with several settings, and each of its scores is the best of them.
@@ -9,6 +10,7 @@ Opus is run with several settings, and each of its scores is the best of them.
 
 import argparse
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import judges
@@ -24,6 +26,16 @@ from melwire.models.packs import Pack
 RATE_HZ = opus.RATE_HZ
 BURST_PACKETS, BURST_LOSS = 5, 0.1
 CONCEALMENT_CASES = (("speech", 16_000, 16), ("music", 48_000, 48))
+CALL_OPTIONS = (
+    {"bitrate": 24, "packet_ms": 10},
+    {"bitrate": 24, "packet_ms": 10, "cbr": True},
+    {"bitrate": 16, "packet_ms": 10},
+    {"bitrate": 16},
+    {"bitrate": 16, "cbr": True},
+    {"bitrate": 16, "dtx": True},
+)
+ROOM_S, ROOM_LEVELS_DB, ROOM_SLOPES = 10, (-70, -50, -35), (0, 0.5, 1)  # white, pink and brown
+WORD_OVER_ROOM_DB = 6
 
 
 def random_losses(packets, share, seed):
@@ -64,7 +76,7 @@ def score(clips, streams, player, losses):
         laters = losses(len(clip) // opus.FRAME, seed)
         heard = player(packets, setup, laters).ravel()[: len(clip)].clip(-1, 1)
         np.random.seed(0)  # PLCMOS draws its raters from numpy's global generator
-        kbps = sum(map(len, packets)) * 8 * RATE_HZ / len(clip) / 1000
+        kbps = kbps_of(packets, clip)
         rows.append([kbps, pesq(RATE_HZ, clip, heard, "wb"), plcmos.run(heard, RATE_HZ)["plcmos"]])
     return np.mean(rows, 0)
 
@@ -135,16 +147,83 @@ def against_an_even_fade(folder, model):
                 )
 
 
+def power_db(audio, axis=None):
+    return 10 * np.log10(np.mean(np.square(audio, dtype=float), axis) + 1e-30)
+
+
+def room_noise(samples, level_db, slope, seed):
+    spectrum = np.fft.rfft(np.random.default_rng(seed).normal(size=samples))
+    noise = np.fft.irfft(spectrum / np.maximum(np.fft.rfftfreq(samples, 1 / RATE_HZ), 20) ** slope, samples)
+    return noise * 10 ** ((level_db - power_db(noise)) / 20)
+
+
+def through_packets(audio, model, **options):
+    """Return the packets, and what is heard when idle ones are not sent."""
+    packets, config = encode(audio, RATE_HZ, model=model, **options)
+    unsent = {at: None for at, packet in enumerate(packets) if packet == melwire.PacketEncoder.IDLE_PACKET}
+    return packets, play(packets, config, unsent, model)[: len(audio), 0]
+
+
+def kbps_of(packets, audio):
+    return sum(map(len, packets)) * 8 * RATE_HZ / len(audio) / 1000
+
+
+def word_start_losses_db(clip, seed, model, options):
+    """Return how much level DTX takes from the first 20 ms of each word that follows a pause."""
+    speech = np.pad(clip * 10 ** ((-30 - power_db(clip)) / 20), (RATE_HZ, -len(clip) % opus.FRAME))
+    audio = speech + room_noise(len(speech), -50, 0.5, seed)
+    without, with_dtx = (through_packets(audio, model, dtx=dtx, **options)[1] for dtx in (False, True))
+    speech_db, without_db, with_db = (
+        power_db(x.reshape(-1, opus.FRAME), 1) for x in (speech, without, with_dtx)
+    )
+    speaks = speech_db > -50 + WORD_OVER_ROOM_DB
+    return [
+        without_db[at] - with_db[at]
+        for at in range(10, len(speaks))
+        if speaks[at] > speaks[at - 10 : at].any()
+    ]
+
+
+def for_calls(folder, model):
+    clips = [clip.mean(1) for clip in judges.read_clips(folder / "speech", RATE_HZ)]
+    judges.print_row("Options", "kbps", "PESQ")
+    for options in CALL_OPTIONS:
+        rows = []
+        for clip in clips:
+            packets, heard = through_packets(clip, model, **options)
+            rows.append([kbps_of(packets, clip), pesq(RATE_HZ, clip, heard, "wb")])
+        judges.print_row(str(options), *np.mean(rows, 0))
+
+    print()
+    judges.print_row("With DTX", "Room, most kbps", "... sent", "Worst dB off", "Words", "Most dB lost")
+    for options in {"bitrate": 16}, {"bitrate": 24, "packet_ms": 10}:
+        rows = []
+        for seed, room in enumerate(product(ROOM_LEVELS_DB, ROOM_SLOPES)):
+            noise = room_noise(ROOM_S * RATE_HZ, *room, seed)
+            packets, heard = through_packets(noise, model, dtx=True, **options)
+            sent = [packet for packet in packets if packet != melwire.PacketEncoder.IDLE_PACKET]
+            rows.append(
+                [kbps_of(packets, noise), kbps_of(sent, noise), abs(power_db(heard) - power_db(noise))]
+            )
+        losses = [
+            db for at, clip in enumerate(clips) for db in word_start_losses_db(clip, at, model, options)
+        ]
+        judges.print_row(str(options), *np.max(rows, 0), str(len(losses)), max(losses))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clips", type=Path, metavar="CLIPS")
     parser.add_argument("--kbps", type=float, default=18)
     parser.add_argument("--concealment", action="store_true")
+    parser.add_argument("--calls", action="store_true")
     parser.add_argument("--no-opus", action="store_true", help="leave out the rows that take longest")
     parser.add_argument("--model")
     args = parser.parse_args()
     model = melwire.load_model(args.model)
-    if args.concealment:
+    if args.calls:
+        for_calls(args.clips, model)
+    elif args.concealment:
         against_an_even_fade(args.clips, model)
     else:
         against_opus(args.clips, args.kbps, model, not args.no_opus)

@@ -107,9 +107,8 @@ def receive(sdp, receiver):
     play_until(max(waiting) + 1)
 
     sent = max(numbers) + 1
-    print(
-        f"{sent - len(numbers)} packets were lost, {reordered} came out of order, {len(blocks) - sent} were idle"
-    )
+    lost, idle = sent - len(numbers), len(blocks) - sent
+    print(f"{lost} packets were lost, {reordered} came out of order, and {idle} were idle")
     return np.concatenate(blocks)[decoder.delay_samples :]
 
 

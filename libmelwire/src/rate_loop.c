@@ -152,33 +152,39 @@ static int squeeze(Tries *tries, int lowest_gain)
     return try_gain(tries, tries->gain, false);
 }
 
-/* Find the highest gain that fits, starting at the last packet's quality. */
+/* Find the highest gain that fits, starting at the last packet's quality. Once
+ * tries lie on both sides, interpolate, since the curve may be far too flat. */
 static int fill(Tries *tries, const Rate *rate)
 {
     int loudness = QUALITY_PER_LEVEL * rate->loudest;
-    int fits = -loudness - 1;
-    int overflows = MAX_GAIN + 1;
+    Try fits = {-loudness - 1, 0};
+    Try overflows = {MAX_GAIN + 1, 0};
     int size = try_gain(tries, tries->encoder->full_quality - loudness, true);
 
     for (int round = 1; round <= FILLING_TRIES; round++) {
-        if (size <= tries->max_bytes)
-            fits = tries->gain;
-        else
-            overflows = tries->gain;
+        *(size <= tries->max_bytes ? &fits : &overflows) =
+            (Try){tries->gain, size};
 
         bool is_full =
             size <= tries->max_bytes && size >= FILLED_SHARE * tries->max_bytes;
 
-        if (is_full || fits + 1 >= overflows || round == FILLING_TRIES)
+        if (is_full || fits.gain + 1 >= overflows.gain ||
+            round == FILLING_TRIES)
             break;
 
-        int gain = mlw_rate_scale(rate, tries->gain, size, tries->max_bytes);
+        int gain =
+            fits.bytes && overflows.bytes
+                ? fits.gain + (int)((overflows.gain - fits.gain) *
+                                    log((double)tries->max_bytes / fits.bytes) /
+                                    log((double)overflows.bytes / fits.bytes))
+                : mlw_rate_scale(rate, tries->gain, size, tries->max_bytes);
 
-        size = try_gain(tries, clamp(gain, fits + 1, overflows - 1), true);
+        size = try_gain(tries, clamp(gain, fits.gain + 1, overflows.gain - 1),
+                        true);
     }
 
-    if (size > tries->max_bytes && fits >= -loudness)
-        size = try_gain(tries, fits, true);
+    if (size > tries->max_bytes && fits.gain >= -loudness)
+        size = try_gain(tries, fits.gain, true);
     tries->encoder->full_quality =
         clamp(tries->gain + loudness, 0, MAX_QUALITY);
     return size;

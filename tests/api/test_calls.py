@@ -60,7 +60,7 @@ def test_10_ms_packets_carry_a_voice_through_losses(signals, rate_hz, channels):
     ],
 )
 def test_cbr_gives_one_size_and_spends_it_on_sound(signals, rate_hz, options, size):
-    voice = signals.voice(1, rate_hz, 3)
+    voice = signals.voice(1, rate_hz) + signals.tone(1, rate_hz, amplitude=0.1)
     encoder = melwire.PacketEncoder(rate_hz, cbr=True, **options)
     packets = encoder.push(voice)
     assert np.mean([len(packet.rstrip(b"\0")) for packet in packets]) > 0.93 * size

@@ -136,7 +136,11 @@ def test_steady_tones_are_never_turned_into_noise(signals, packet_ms, chord_hz, 
     audio = room(2, -75) + sum(signals.tone(2, hz=hz, amplitude=amplitude) for hz in chord_hz)
     config, packets = encode(audio, packet_ms=packet_ms)
     assert IDLE not in packets
-    assert signals.snr_db(audio[RATE:-320], play(config, packets)[RATE : len(audio) - 320]) > 10
+    with_dtx, without = (
+        signals.snr_db(audio[RATE:-320], play(*stream)[RATE : len(audio) - 320])
+        for stream in [(config, packets), encode(audio, packet_ms=packet_ms, dtx=False)]
+    )
+    assert with_dtx > max(without - 2, 6)
 
 
 def test_a_tone_that_fades_in_slowly_is_found(signals):
