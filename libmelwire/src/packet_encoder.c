@@ -217,8 +217,6 @@ int mlw_packet_encoder_setup(mlw_packet_encoder **result,
 
     lay_out(encoder, model, &stream, &arena);
     mlw_encoder_init(&encoder->codec, engine, false);
-    mlw_rate_start(&encoder->murmur_rate, &model->rate_curve, &stream,
-                   fmin(kbps, kbps_of(&stream, murmur_bytes(&stream))), 0, 0);
     encoder->framing = framing_of(settings);
     encoder->cbr = settings->cbr;
     encoder->config_bytes =
@@ -305,6 +303,9 @@ int mlw_packet_encoder_set(mlw_packet_encoder *encoder, double kbps,
 
     if (redundancy)
         share_out(encoder, kbps, limits.least_max_bytes);
+    mlw_rate_start(&encoder->murmur_rate, &encoder->codec.model->rate_curve,
+                   stream, fmin(kbps, kbps_of(stream, murmur_bytes(stream))), 0,
+                   0);
     return mlw_encoder_set_bitrate(&encoder->codec, kbps);
 }
 
