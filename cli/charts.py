@@ -3,6 +3,7 @@
 save_panels("out.png", [Panel.of_audio("Original", audio, 16000), Panel.of_audio("Decoded", decoded, 16000)])
 """
 
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from ..storage.atomic import create_file
 from ..storage.paths import PathOrDash
 
 _WIDTH, _HEIGHT = 1000, 280  # of a panel's plot, in pixels
+_STRIP_WIDTH = 1600
 _LEFT, _RIGHT, _ABOVE, _BELOW = 72, 100, 36, 50
 _RANGE_DB, _DIFFERENCE_DB = 80, 20
 _KNEE_HZ = 700  # the frequency axis is linear below this and logarithmic above, like the mel scale
@@ -50,14 +52,26 @@ def save_panels(path: PathOrDash, panels: Sequence[Panel], *, force: bool = Fals
 
 def write_panels(file: BinaryIO, panels: Sequence[Panel]) -> None:
     """Draw the panels one under another. All but differences share a colour scale."""
-    peaks = [float(p.content.levels_db.max(initial=-60)) for p in panels if not p.is_difference]
-    top_db = 10 * math.ceil(max(peaks, default=0) / 10 - 0.5)
+    top_db = max((_top_db(panel.content) for panel in panels if not panel.is_difference), default=0)
     pitch = _ABOVE + _HEIGHT + _BELOW
     image = Image.new("RGB", (_LEFT + _WIDTH + _RIGHT, pitch * len(panels)), "white")
     for row, panel in enumerate(panels):
         limits_db = (-_DIFFERENCE_DB, _DIFFERENCE_DB) if panel.is_difference else (top_db - _RANGE_DB, top_db)
         _draw_panel(image, panel, row * pitch + _ABOVE, limits_db)
     image.save(file, "PNG")
+
+
+def strip_jpeg(content: spectrogram.Spectrogram) -> bytes:
+    """Draw the plot alone, to serve as a timeline."""
+    fractions = np.zeros((1, 1), np.float32)
+    if len(content.levels_db):
+        fractions = 1 + (_to_pixels(content, _STRIP_WIDTH) - _top_db(content)) / _RANGE_DB
+    _colour(np.nan_to_num(fractions), _LEVEL_COLOURS).save(jpeg := io.BytesIO(), "JPEG", quality=75)
+    return jpeg.getvalue()
+
+
+def _top_db(content: spectrogram.Spectrogram) -> int:
+    return 10 * math.ceil(float(content.levels_db.max(initial=-60)) / 10 - 0.5)
 
 
 def _font(size: int) -> Font:
@@ -77,14 +91,14 @@ def _colour(fractions: NDArray[np.floating], colours: list[tuple[int, int, int]]
     return Image.fromarray(np.stack(planes, axis=-1).round().astype(np.uint8))
 
 
-def _to_pixels(content: spectrogram.Spectrogram) -> NDArray[np.float32]:
+def _to_pixels(content: spectrogram.Spectrogram, width: int = _WIDTH) -> NDArray[np.float32]:
     """Return the level at each pixel, highest frequency first."""
     oversampled = 4 * _HEIGHT  # so that bands narrower than a pixel are averaged, not skipped
     places = _warp(content.band_centres_hz)
     rows = (np.arange(oversampled)[::-1] + 0.5) / oversampled * places[-1]
     bands = np.searchsorted((places[1:] + places[:-1]) / 2, rows)
     levels = Image.fromarray(np.ascontiguousarray(content.levels_db.T[bands], np.float32))
-    return np.asarray(levels.resize((_WIDTH, _HEIGHT), Image.Resampling.BOX))
+    return np.asarray(levels.resize((width, _HEIGHT), Image.Resampling.BOX))
 
 
 def _draw_panel(image: Image.Image, panel: Panel, top: int, limits_db: tuple[int, int]) -> None:

@@ -13,13 +13,15 @@ from .conversion import add_path_arguments, convert, is_archive, seconds
 from .flags import add_settings, chosen_model, read_settings
 from .progress import draw_spectrograms
 
+_FORMATS = (*FORMATS, "html")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_path_arguments(
-        parser, ".mlw files, folders, or - for stdin", f"a file (.{', .'.join(FORMATS)}), a folder, or -"
+        parser, ".mlw files, folders, or - for stdin", f"a file (.{', .'.join(_FORMATS)}), a folder, or -"
     )
     parser.add_argument(
-        "--format", type=str.lower, choices=FORMATS, help="default: by OUT's extension, else wav"
+        "--format", type=str.lower, choices=_FORMATS, help="default: by OUT's extension, else wav"
     )
     parser.add_argument(
         "--sample-format", choices=WRITABLE_FORMATS, help="default: the source's; s16 in raw and pipes"
@@ -40,9 +42,20 @@ def run(args: argparse.Namespace) -> int:
     if chosen.raw and (args.format not in (None, "raw") or args.sample_format not in (None, chosen.raw)):
         raise InputError("--raw chooses both formats; leave out --format and --sample-format")
     file_format = "raw" if chosen.raw else args.format
+    file_format = file_format or ("wav" if is_archive(args) else format_of(args.output, _FORMATS))
+    model = chosen_model(values, strict=args.model is not None)
+    if file_format == "html":
+        from ..files.share.sharing import Sharing  # Pillow is slow to load
+        from .charts import strip_jpeg
+
+        if any((args.sample_format, chosen.rate, chosen.channels, chosen.bitrate)):
+            raise InputError(
+                "a page holds the audio as it is, with no sample format, rates or mix; leave those out"
+            )
+        return convert(args, Sharing(strip_jpeg, model, args.start, args.duration))
     decoding = Decoding(
-        file_format or ("wav" if is_archive(args) else format_of(args.output, FORMATS)),
-        chosen_model(values, strict=args.model is not None),
+        file_format,
+        model,
         chosen.raw or args.sample_format,
         chosen.rate,
         args.start,

@@ -69,13 +69,16 @@ def _index_fields(pack: Pack, sizes_bytes: dict[str, int]) -> list[int | _Tensor
     return [*fields, 1, *(by_shape[shape] for shape in _CONCEALER_SHAPES)]
 
 
-def flat_weights(pack: Pack) -> bytes:
+def flat_weights(pack: Pack, *, can_encode: bool = True) -> bytes:
+    """Without `can_encode`, the encoder's weights are zeros, which compress to nothing."""
     if pack.kind != "mdct":
         raise ModelError(
             f"{pack.name} is a {pack.kind} model, which only Python can run; give one of kind mdct"
         )
     graphs = ["encoder", "decoder", *["gaps"] * (CONCEALMENT_GRAPH in pack.manifest["files"])]
     files = {name: pack.path(name).read_bytes() for name in (*INTEGER_FILES, *(f"{g}.bin" for g in graphs))}
+    if not can_encode:
+        files["encoder.bin"] = bytes(len(files["encoder.bin"]))
     try:
         fields = _index_fields(pack, {name: len(data) for name, data in files.items()})
         index_bytes = 12 + len(pack.model_id) + sum(4 if isinstance(one, int) else 12 for one in fields)

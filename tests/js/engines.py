@@ -23,12 +23,13 @@ CHROMIUM_NAMES = "chromium", "chromium-browser", "google-chrome"
 _MODULE = """
 import * as melwire from %(package)s;
 const kinds = { Uint8Array, Float32Array };
-const revive = (_, value) =>
-  value?.$kind ? new kinds[value.$kind](Uint8Array.from(atob(value.data), (c) => c.charCodeAt(0)).buffer) : value;
+const bufferOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer;
+const revive = (_, value) => (value?.$kind ? new kinds[value.$kind](bufferOf(value.data)) : value);
 function replace(_, value) {
   if (!ArrayBuffer.isView(value)) return value;
   const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return { $kind: value.constructor.name, data: btoa(Array.from(bytes, (b) => String.fromCharCode(b)).join("")) };
+  const data = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  return { $kind: value.constructor.name, data };
 }
 async function test(input) { %(body)s }
 const finish = (outcome) => %(finish)s(JSON.stringify(outcome, replace));

@@ -1,9 +1,13 @@
 // From a .mlw file to audio.
 
-import { MelwireError, asCount, asPeak, asWhole, withDefaults } from "./arguments.js";
+import { MelwireError, asCount, asPeak, asPositive, asWhole, withDefaults } from "./arguments.js";
 import { byteSourceOf } from "./byte_sources.js";
 import { Handle, MAX_PEAK, WAIT, bytesAt, streamOf } from "./library.js";
 import { attachModel } from "./models.js";
+
+const DEFAULTS = { model: undefined, maxPeak: MAX_PEAK };
+const FREE_VALUES = 2 ** 28;
+const VALUES_PER_BYTE = 1024;
 
 export class Decoder {
   #handle;
@@ -13,11 +17,12 @@ export class Decoder {
   #lastTurn = Promise.resolve();
   #blockSamples;
   #position = 0;
-  #errors = [];
+  #errors = new Map();
   #clippedSamples = 0;
+  #bytesRead = 0;
 
   static async open(file, options) {
-    const { model, maxPeak } = withDefaults(options, { model: undefined, maxPeak: MAX_PEAK });
+    const { model, maxPeak } = withDefaults(options, DEFAULTS);
     const peak = asPeak(maxPeak);
     const decoder = new Decoder();
     decoder.#source = byteSourceOf(file);
@@ -34,7 +39,10 @@ export class Decoder {
     this.#handle = handle;
     handle.callbacks = {
       read: (offset, room) => this.#copyHeld(offset, room),
-      report: (damage) => this.#errors.push(damage),
+      // A seek back passes the same damage again.
+      report: (damage) => {
+        this.#errors.set([damage.offset, damage.message, damage.samples && damage.startSample].join(), damage);
+      },
     };
     handle.call("reader_setup");
 
@@ -57,6 +65,7 @@ export class Decoder {
     }
     const bytes = this.#held.bytes.subarray(start, start + room.length);
     room.set(bytes);
+    this.#bytesRead = Math.max(this.#bytesRead, offset + bytes.length);
     return bytes.length;
   }
 
@@ -76,9 +85,17 @@ export class Decoder {
   }
 
   #checkSeekable() {
-    if (!this.#source.isSeekable) {
+    if (!this.isSeekable) {
       throw new MelwireError("a stream is read only once; to seek or find the length, open a Blob or the bytes");
     }
+  }
+
+  get isSeekable() {
+    return this.#source.isSeekable;
+  }
+
+  get bytesRead() {
+    return this.#bytesRead;
   }
 
   get position() {
@@ -86,7 +103,7 @@ export class Decoder {
   }
 
   get errors() {
-    return this.#errors;
+    return [...this.#errors.values()];
   }
 
   get clippedSamples() {
@@ -138,15 +155,32 @@ function newChannels(channels, samples) {
   }
 }
 
+/** A few bytes can state a day of silence. Real sound, even at the lowest bitrate, stays under this ratio. */
+function checkLength(decoder, samples, maxDuration) {
+  const seconds = samples / decoder.sampleRate;
+  const mostValues = FREE_VALUES + VALUES_PER_BYTE * decoder.bytesRead;
+  if (maxDuration === undefined ? samples * decoder.channels > mostValues : seconds > maxDuration) {
+    throw new MelwireError(
+      `the file states ${Math.ceil(seconds)} s of audio or more, which is too much to hold at once; ` +
+        "read it through a Decoder, or give a larger maxDuration",
+    );
+  }
+  return samples;
+}
+
 export async function decode(file, options) {
-  const decoder = await Decoder.open(file, options);
+  const { maxDuration, ...others } = withDefaults(options, { ...DEFAULTS, maxDuration: undefined });
+  if (maxDuration !== undefined) asPositive(maxDuration, "maxDuration");
+  const decoder = await Decoder.open(file, others);
   try {
     // With the length known, the audio is held once and not twice.
-    const isSeekable = !(file.getReader || file[Symbol.asyncIterator]);
-    const blocks = isSeekable ? decoder : [];
-    if (!isSeekable) for await (const block of decoder) blocks.push(block);
-
-    const channelData = newChannels(decoder.channels, isSeekable ? await decoder.length() : decoder.position);
+    const blocks = decoder.isSeekable ? decoder : [];
+    for await (const block of decoder.isSeekable ? [] : decoder) {
+      checkLength(decoder, decoder.position, maxDuration);
+      blocks.push(block);
+    }
+    const samples = decoder.isSeekable ? await decoder.length() : decoder.position;
+    const channelData = newChannels(decoder.channels, checkLength(decoder, samples, maxDuration));
     for await (const block of blocks) {
       block.channelData.forEach((data, channel) => channelData[channel].set(data, block.startSample));
     }

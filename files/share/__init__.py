@@ -1,0 +1,1 @@
+"""One page that plays a .mlw file offline, made for sharing."""
