@@ -20,6 +20,26 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "libmelwire" / "js"
 CHROMIUM_NAMES = "chromium", "chromium-browser", "google-chrome"
+# After prepareTap, `heard` has all that a page plays.
+TAP = """
+window.heard = [];
+const connect = AudioNode.prototype.connect;
+const code = `registerProcessor("tap", class extends AudioWorkletProcessor {
+  process([channels]) { this.port.postMessage(channels); return true; } })`;
+window.prepareTap = async (sampleRate) => {
+  const context = new AudioContext({ sampleRate });
+  await context.audioWorklet.addModule("data:text/javascript," + encodeURIComponent(code));
+  const tap = new AudioWorkletNode(context, "tap", { channelCount: 2, channelCountMode: "explicit" });
+  tap.port.onmessage = ({ data }) => data[0]?.forEach((left, at) => heard.push([left, data[1][at]]));
+  tap.connect(context.destination);
+  AudioNode.prototype.connect = function (to) {
+    return connect.call(this, to === context.destination ? tap : to);
+  };
+  window.AudioContext = function (options) {
+    return (options?.sampleRate ?? sampleRate) === sampleRate && context;
+  };
+};
+"""
 _MODULE = """
 import * as melwire from %(package)s;
 const kinds = { Uint8Array, Float32Array };

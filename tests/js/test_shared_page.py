@@ -19,26 +19,10 @@ from melwire.codec.container.reader import FileReader
 from melwire.files.share.public_labels import public_labels
 
 from ..conftest import snr_db, voice
-from .engines import chromium_page
+from .engines import TAP, chromium_page
 
 RATE_HZ, SERIAL, LATITUDE = 16_000, "24E144085F256163", "52.5163"
 MARKUP = '</title></script><img src=x onerror="window.ran=1">$artist &amp; <!--'
-# Keeps what reaches the loudspeakers.
-TAP = """
-window.heard = [];
-const connect = AudioNode.prototype.connect;
-const code = `registerProcessor("tap", class extends AudioWorkletProcessor {
-  process([channels]) { this.port.postMessage(channels); return true; } })`;
-window.prepareTap = async (sampleRate) => {
-  const context = new AudioContext({ sampleRate });
-  await context.audioWorklet.addModule("data:text/javascript," + encodeURIComponent(code));
-  const tap = new AudioWorkletNode(context, "tap", { channelCount: 2, channelCountMode: "explicit" });
-  tap.port.onmessage = ({ data }) => data[0]?.forEach((left, at) => heard.push([left, data[1][at]]));
-  tap.connect(context.destination);
-  AudioNode.prototype.connect = function () { return connect.call(this, tap); };
-  window.AudioContext = function (options) { return options.sampleRate === sampleRate && context; };
-};
-"""
 
 
 def labelled(mlw, tags, attachments=NO_ATTACHMENTS):
