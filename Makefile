@@ -1,6 +1,7 @@
 # Each target sets up what it needs in $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+WASM ?= libmelwire/js/src/melwire.wasm
 BIN := $(VENV)/bin
 FOLDERS := audio cli codec config detect files models monitor storage stream training
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard codec/mdct/binding/* libmelwire/src/* libmelwire/include/*)
@@ -61,7 +62,7 @@ fuzz: $(VENV)/.has-fuzz
 
 # Run this after any change to libmelwire/src, and commit the result.
 wasm: $(VENV)/.has-wasm
-	libmelwire/js/tools/build_wasm.sh libmelwire/js/src/melwire.wasm
+	libmelwire/js/tools/build_wasm.sh $(WASM)
 
 broker:
 	@sh scripts/get_broker.sh build/broker

@@ -1,5 +1,9 @@
+// Arrays over an ArrayBuffer that is not shared, which Blob and Web Audio ask for, in any version of TypeScript.
+type NewBytes = ReturnType<Uint8Array["slice"]>;
+type NewSamples = ReturnType<Float32Array["slice"]>;
+
 /** Audio is a Float32Array for each channel, at a full scale of 1. A count of samples is that of one channel. */
-export type ChannelData = Float32Array[];
+export type ChannelData = NewSamples[];
 /** Mono may also be given as its one array. */
 export type AudioInput = readonly Float32Array[] | Float32Array;
 export type Bytes = ArrayBufferView | ArrayBuffer;
@@ -123,15 +127,15 @@ export interface EncoderOptions {
 }
 
 /** Make a whole .mlw file. */
-export function encode(audio: AudioInput, options: EncoderOptions): Promise<Uint8Array>;
+export function encode(audio: AudioInput, options: EncoderOptions): Promise<NewBytes>;
 
 /** Makes a .mlw file piece by piece. The file is all that `push` and `flush` return, in order. */
 export class Encoder {
   private constructor();
   static create(options: EncoderOptions): Promise<Encoder>;
   readonly losses: Losses;
-  push(audio: AudioInput): Uint8Array;
-  flush(): Uint8Array;
+  push(audio: AudioInput): NewBytes;
+  flush(): NewBytes;
   free(): void;
 }
 
@@ -167,16 +171,16 @@ export class PacketEncoder {
   private constructor();
   static create(options: PacketEncoderOptions): Promise<PacketEncoder>;
   /** All that a PacketDecoder needs. It never changes. */
-  readonly config: Uint8Array;
+  readonly config: NewBytes;
   readonly losses: Losses;
   /** Assign to these three to change them from the next packet on. */
   bitrate: number;
   redundancy: number;
   maxBytes: number | null;
   /** Take audio of any length, and return the packets that it completes. */
-  push(audio: AudioInput): Uint8Array[];
+  push(audio: AudioInput): NewBytes[];
   /** End the stream with as much silence as brings all the audio out of a decoder. */
-  flush(): Uint8Array[];
+  flush(): NewBytes[];
   free(): void;
 }
 

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Compiles libmelwire to the WebAssembly file $1. The same Zig gives the same bytes on any machine;
+# Compiles libmelwire to the WebAssembly file $1. The same Zig gives the same bytes in any folder;
 # `make wasm` installs it.
 set -eu
 export LC_ALL=C # the order of the sources
+mkdir -p "$(dirname "$1")"
 output=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 cd "$(dirname "$0")/../.."
 
