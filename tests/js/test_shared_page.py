@@ -148,7 +148,7 @@ async def hear(page, selector, **click):
         await page.click("#play")
     await page.wait_for_function("() => heard.length && play.textContent === 'Play'")
     await page.wait_for_timeout(100)
-    return np.array(await page.evaluate("heard"))
+    return np.array((await page.evaluate("heard.join()")).split(","), float).reshape(-1, 2)
 
 
 def assert_played(audio, heard):
