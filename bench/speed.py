@@ -3,6 +3,7 @@
 CLIPS has subfolders speech and music, whose files are joined and repeated; without it, the demo's clip and
 rendered chords stand in. Times are CPU time; a command's is the whole process's, the least of three.
 OPUS_LIB may name a libopus that was built with its enhancer, which the Opus tools then use too.
+mlwenc and mlwdec are measured if they are on the PATH.
 """
 
 import argparse
@@ -27,8 +28,8 @@ from melwire.files.cores import available_cores
 from melwire.training.mdct.synthetic import music as music_of
 
 STREAMS, STREAM_S, FILE_S = 200, 5, 600
-PARTS = ["files", "streams", "clips", "length"]
-_OPUS_SET_COMPLEXITY, _OPUS_MAX_SAMPLES = 4010, 5760
+PARTS = ["files", "packets", "streams", "clips", "length"]
+_OPUS_VOIP, _OPUS_SET_BITRATE, _OPUS_SET_COMPLEXITY, _OPUS_MAX_SAMPLES = 2048, 4002, 4010, 5760
 
 
 def joined(clips, channels):
@@ -79,12 +80,17 @@ def files(folder, name, audio, rate_hz, kbps):
     write_repeated(folder / "in.wav", audio, rate_hz, FILE_S)
     commands = both_ways(folder, kbps)
     commands["one job"] = [*commands["decode"], "--jobs=1"]
+    if shutil.which("mlwenc"):
+        commands["mlwenc"] = ["mlwenc", "--force", "--bitrate", kbps, folder / "in.wav", folder / "c.mlw"]
+        commands["mlwdec"] = ["mlwdec", "--force", "--format", "s16", folder / "c.mlw", folder / "out.wav"]
     if shutil.which("opusenc"):
         commands["opusenc"] = ["opusenc", "--quiet", "--bitrate", kbps, folder / "in.wav", folder / "a.opus"]
         commands["opusdec"] = ["opusdec", "--quiet", folder / "a.opus", folder / "out.wav"]
     costs = least_costs(commands)
-    ours = costs["encode"].cpu_s, costs["decode"].cpu_s
-    found, one = {"Melwire": ours}, costs["one job"]
+    encode_s, one, found = costs["encode"].cpu_s, costs["one job"], {}
+    ours = {"melwire": (encode_s, costs["decode"].cpu_s), "melwire --jobs 1": (encode_s, one.cpu_s)}
+    if "mlwenc" in costs:
+        ours["mlwenc and mlwdec"] = costs["mlwenc"].cpu_s, costs["mlwdec"].cpu_s
     if "opusenc" in costs:
         found["Opus"] = encode_s, decode_s = costs["opusenc"].cpu_s, costs["opusdec"].cpu_s
         if audio.shape[1] == 1 and (added_s := enhancer_s(folder / "a.opus")):
@@ -92,20 +98,65 @@ def files(folder, name, audio, rate_hz, kbps):
         elif audio.shape[1] == 1:
             print("This libopus has no enhancer; OPUS_LIB can name one that has")
     print(f"{FILE_S // 60} min of {name} at {kbps} kbps")
-    for codec, (encode_s, decode_s) in found.items():
+    for codec, (encode_s, decode_s) in (ours | found).items():
         print(
             f"  {codec} encodes in {encode_s:.2f} s ({FILE_S / encode_s:.0f}x real time), "
             f"decodes in {decode_s:.2f} s ({FILE_S / decode_s:.0f}x)"
         )
-        if codec != "Melwire":
-            both, decoding = (encode_s + decode_s) / sum(ours), decode_s / ours[1]
-            print(f"    Melwire is {both:.2f} times as fast both ways, and {decoding:.2f} times in decoding")
-            both, decoding = (encode_s + decode_s) / (ours[0] + one.cpu_s), decode_s / one.cpu_s
-            print(f"    With --jobs 1, {both:.2f} and {decoding:.2f} times")
+        for other, times_s in found.items() if codec in ours else ():
+            both, decoding = sum(times_s) / (encode_s + decode_s), times_s[1] / decode_s
+            print(f"    {both:.2f} times as fast as {other} both ways, and {decoding:.2f} times in decoding")
     print(
         f"  On the clock, Melwire decodes in {costs['decode'].clock_s:.2f} s on {available_cores()} cores, "
         f"and in {one.clock_s:.2f} s with --jobs 1, which takes {one.cpu_s:.2f} s of CPU"
     )
+
+
+def mlwdec_memory(folder, music):
+    """GNU time starts it, since a child of Python is counted with Python's memory."""
+    write_repeated(folder / "in.wav", music, 48_000, 3600)
+    subprocess.run(["mlwenc", "--force", "--bitrate", "48", folder / "in.wav", folder / "c.mlw"], check=True)
+    command = ["time", "-f", "%M", "mlwdec", folder / "c.mlw", "-"]
+    peak_kib = int(
+        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr
+    )
+    print(f"mlwdec, an hour of stereo: {peak_kib * 1024 / 1e6:.1f} MB")
+
+
+def opus_round_trip(enhanced):
+    opus, packet, pcm = judges._libopus(), ctypes.create_string_buffer(1500), (ctypes.c_float * 320)()
+    encoder = ctypes.create_string_buffer(opus.opus_encoder_get_size(1))
+    decoder = ctypes.create_string_buffer(opus.opus_decoder_get_size(1))
+    opus.opus_encoder_init(encoder, 16_000, 1, _OPUS_VOIP)
+    opus.opus_encoder_ctl(encoder, _OPUS_SET_BITRATE, 16_000)
+    opus.opus_encoder_ctl(encoder, _OPUS_SET_COMPLEXITY, 10)
+    opus.opus_decoder_init(decoder, 16_000, 1)
+    opus.opus_decoder_ctl(decoder, _OPUS_SET_COMPLEXITY, 10 * enhanced)
+    return lambda block: opus.opus_decode_float(
+        decoder, packet, opus.opus_encode_float(encoder, block.ctypes, 320, packet, len(packet)), pcm, 320, 0
+    )
+
+
+def raw_packets(speech):
+    """The codecs take turns, a second at a time, so that a busy host slows them alike."""
+    encoder = melwire.PacketEncoder(16_000, bitrate=16)
+    decoder = melwire.PacketDecoder(encoder.config)
+    ways = {
+        "Melwire": lambda block: decoder.decode(*encoder.push(block)),
+        "Opus at complexity 10": opus_round_trip(False),
+        "Opus with its enhancer too": opus_round_trip(True),
+    }
+    seconds, spent_s = np.resize(speech, (120, 50, 320)), defaultdict(float)
+    for second in seconds:
+        for name, round_trip in ways.items():
+            started_s = time.thread_time()
+            for block in second:
+                round_trip(block)
+            spent_s[name] += time.thread_time() - started_s
+    print(f"20 ms packets at 16 kbps, both ways, from Python, beside {judges.opus_version()}")
+    for name, time_s in spent_s.items():
+        ratio = time_s / spent_s["Melwire"]
+        print(f"  {name}: {1e6 * time_s / len(seconds) / 50:.0f} µs a packet, {ratio:.2f} of Melwire's time")
 
 
 def length(folder, speech):
@@ -152,22 +203,16 @@ def many_streams(speech):
     first, *rest = zip(*map(packets, range(STREAMS)), strict=True)
     melwire.Decoder().push(first[0])
 
-    def in_a_loop(decoders, arrived):
-        return [decoder.push(data) for decoder, data in zip(decoders, arrived, strict=True)]
-
-    def measure(push):
+    def measure():
         before_mb, decoders = resident_mb(), [melwire.Decoder() for _ in range(STREAMS)]
-        push(decoders, first)
+        list(map(melwire.Decoder.push, decoders, first))
         started_s = time.process_time()
         for arrived in rest:
-            push(decoders, arrived)
+            list(map(melwire.Decoder.push, decoders, arrived))
         return (time.process_time() - started_s) / STREAM_S, (resident_mb() - before_mb) / STREAMS
 
-    ways = {"with push in a loop": in_a_loop, "with push_many": melwire.Decoder.push_many}
-    found = np.array([list(map(measure, ways.values())) for _ in range(3)])
-    print(f"{STREAMS} streams of 100 ms packets, in {found[:, :, 1].max():.2f} MB each")
-    for name, share in zip(ways, found[:, :, 0].min(axis=0), strict=True):
-        print(f"  {name}: {share:.0%} of a core, so {STREAMS / share:.0f} streams a core")
+    shares, sizes_mb = zip(*(measure() for _ in range(3)), strict=True)
+    print(f"Streams of 100 ms packets: {STREAMS / min(shares):.0f} a core, in {max(sizes_mb):.2f} MB each")
 
 
 def start_up():
@@ -206,6 +251,8 @@ def main():
             music_of(np.random.default_rng(4), 60 * 40_000).T,
         )
         music = 0.7 * chords / np.abs(chords).max()
+    if args.only in (None, "packets"):
+        raw_packets(speech)
     if args.only in (None, "streams"):
         many_streams(speech)
         live(speech=speech, silence=np.zeros(320))
@@ -220,6 +267,8 @@ def main():
             clips_and_long_file(Path(folder), speech, 16_000)
         if args.only in (None, "length"):
             length(Path(folder), speech)
+            if shutil.which("mlwdec"):
+                mlwdec_memory(Path(folder), music)
 
 
 if __name__ == "__main__":
