@@ -1,6 +1,13 @@
 /* The integer layer's weights, its portable version, and the choice of one. */
 #include "dense.h"
 
+#if defined(HAS_NEON_DOT) && !defined(__ARM_FEATURE_DOTPROD)
+#include <sys/auxv.h>
+#define HAS_DOT_PRODUCTS (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+#else
+#define HAS_DOT_PRODUCTS true
+#endif
+
 INLINE int lane_of(int output)
 {
     return output / 8 * 4 + output % 4;
@@ -79,6 +86,10 @@ Dense *mlw_dense_version(int version)
                        __builtin_cpu_supports("avxvnni")
                    ? mlw_dense_avx_vnni
                    : NULL;
+#endif
+#ifdef HAS_NEON_DOT
+    case DENSE_NEON_DOT:
+        return HAS_DOT_PRODUCTS ? mlw_dense_neon_dot : NULL;
 #endif
 #if defined(HAS_SSE2) || defined(HAS_NEON) || defined(HAS_WASM_SIMD)
     case DENSE_BASELINE:

@@ -46,12 +46,14 @@ enum {
     DENSE_AVX512,
     DENSE_AVX_VNNI,
     DENSE_AVX2,
+    DENSE_NEON_DOT,
     DENSE_BASELINE,
     DENSE_PORTABLE,
     DENSE_VERSIONS,
 };
 
-Dense mlw_dense_avx512, mlw_dense_avx_vnni, mlw_dense_avx2, mlw_dense_baseline;
+Dense mlw_dense_avx512, mlw_dense_avx_vnni, mlw_dense_avx2;
+Dense mlw_dense_neon_dot, mlw_dense_baseline;
 
 #if defined(HAS_AVX2) && !defined(__clang__) && __GNUC__ >= 11
 #define HAS_AVX_VNNI
@@ -62,6 +64,10 @@ Dense mlw_dense_avx512, mlw_dense_avx_vnni, mlw_dense_avx2, mlw_dense_baseline;
 #define HAS_NEON
 #elif defined(__wasm_simd128__)
 #define HAS_WASM_SIMD
+#endif
+#if defined(HAS_NEON) && (defined(__ARM_FEATURE_DOTPROD) ||                    \
+                          (defined(__linux__) && !defined(__clang__)))
+#define HAS_NEON_DOT
 #endif
 
 /* Return NULL if this build or this processor lacks that version. */

@@ -8,6 +8,15 @@ foreach(program conformance interface)
 endforeach()
 
 add_test(NAME interface COMMAND interface)
+
+# A shared library hides its insides.
+if(NOT BUILD_SHARED_LIBS)
+    add_executable(integer_layer integer_layer.c)
+    target_include_directories(integer_layer PRIVATE ../src)
+    target_link_libraries(integer_layer PRIVATE test_support)
+    add_test(NAME integer_layer COMMAND integer_layer)
+endif()
+
 file(GLOB vectors CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/vectors/*.mlw ${PROJECT_SOURCE_DIR}/vectors/*.packets)
 foreach(vector ${vectors})

@@ -93,38 +93,55 @@ void wav_start(WavWriter *writer, const mlw_tag *tags, size_t tag_count)
     writer->data_size_at = ftell(file) - 4;
 }
 
-static uint32_t integer_of(WavWriter *writer, float sample)
+/* Return how many samples were clipped. Adding and taking away ROUNDER rounds
+ * to an even integer, in a loop that compilers vectorise. */
+static unsigned make_integers(const float *audio, size_t count, int bits,
+                              uint32_t *out)
 {
-    float full_scale = (float)(1 << (8 * writer->format.sample_bytes - 1));
-    float rounded = rintf(sample * full_scale);
+    static const double ROUNDER = 0x1.8p52;
+    float full_scale = (float)(1 << (bits - 1));
+    unsigned clipped = 0;
 
-    writer->clipped_samples += fabsf(rounded) > full_scale;
-    return (uint32_t)(int32_t)fmaxf(-full_scale,
-                                    fminf(rounded, full_scale - 1));
+    for (size_t i = 0; i < count; i++) {
+        float scaled = audio[i] * full_scale;
+        float low = scaled < full_scale - 1 ? scaled : full_scale - 1;
+        double raised = (low > -full_scale ? low : -full_scale) + ROUNDER;
+
+        clipped += fabsf(scaled) > full_scale + 0.5f;
+        out[i] = (uint32_t)(int32_t)(raised - ROUNDER);
+    }
+    return clipped;
+}
+
+static inline void put_words(const uint32_t *words, size_t count, size_t size,
+                             uint8_t *restrict bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < size; at++)
+            bytes[i * size + at] = (uint8_t)(words[i] >> 8 * at);
 }
 
 void wav_write(WavWriter *writer, const float *audio, size_t samples)
 {
-    static uint8_t bytes[BLOCK_SAMPLES * MLW_MAX_CHANNELS * sizeof(float)];
+    static uint32_t words[BLOCK_SAMPLES * MLW_MAX_CHANNELS];
+    static uint8_t bytes[sizeof words];
     size_t count = samples * (size_t)writer->format.channels;
-    size_t size = (size_t)writer->format.sample_bytes;
+    int size = writer->format.sample_bytes;
 
-    for (size_t i = 0; writer->format.has_floats && i < count; i++) {
-        uint32_t bits;
+    if (writer->format.has_floats)
+        memcpy(words, audio, count * sizeof *audio);
+    else
+        writer->clipped_samples += make_integers(audio, count, 8 * size, words);
 
-        memcpy(&bits, audio + i, sizeof bits);
-        for (size_t at = 0; at < sizeof bits; at++)
-            bytes[i * sizeof bits + at] = (uint8_t)(bits >> 8 * at);
-    }
+    /* Each call is compiled for its own size. */
+    if (size == 2)
+        put_words(words, count, 2, bytes);
+    else if (size == 3)
+        put_words(words, count, 3, bytes);
+    else
+        put_words(words, count, 4, bytes);
 
-    for (size_t i = 0; !writer->format.has_floats && i < count; i++) {
-        uint32_t bits = integer_of(writer, audio[i]);
-
-        for (size_t at = 0; at < size; at++)
-            bytes[i * size + at] = (uint8_t)(bits >> 8 * at);
-    }
-
-    fwrite(bytes, size, count, writer->file);
+    fwrite(bytes, (size_t)size, count, writer->file);
     writer->samples += samples;
 }
 
