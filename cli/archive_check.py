@@ -7,7 +7,7 @@ from typing import Any
 from ..audio.pcm import RawFormat
 from ..codec.errors import InputError
 from ..files.dating import Dating
-from ..stream.archive.read.card_check import CardCheck, Verdict
+from ..stream.archive.read.card_check import CardCheck, FileCheck
 from ..stream.archive.read.catalog import Catalog
 from ..stream.archive.read.verification import NodeVerification
 from ..stream.archive.spans import iso_time
@@ -84,7 +84,7 @@ def _check_card(check: CardCheck, args: argparse.Namespace) -> int:
     return EXIT_DAMAGED if unsafe else 0
 
 
-def _report(one: Verdict) -> dict[str, Any]:
+def _report(one: FileCheck) -> dict[str, Any]:
     return {
         "file": str(one.path),
         "safe": one.is_safe,

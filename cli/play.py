@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..codec.errors import DamageWarning, InputError
 from ..config.wording import as_flags
-from ..files.batch.planning import Plan
+from ..files.batch.planning import BatchPlan
 from ..files.playlist import playlist
 from ..stream.io.player import Player
 from .conversion import seconds
@@ -102,7 +102,7 @@ def _play(player: Player, screen: _Screen, card: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     model = chosen_model(read_settings("play", args), strict=args.model is not None)
-    tracks = playlist(args.inputs, plan := Plan())
+    tracks = playlist(args.inputs, plan := BatchPlan())
     screen = _Screen(len(tracks), args.quiet)
     for outcome in plan.settled:
         screen.tell(outcome.job.source, InputError(outcome.error))

@@ -16,7 +16,7 @@ from ..codec.errors import InputError, MelwireError
 from ..config.text import read_text
 from ..config.time_syntax import parse_seconds
 from ..config.wording import as_flags
-from ..files.batch.planning import Plan, find_inputs
+from ..files.batch.planning import BatchPlan, find_inputs
 from ..files.decode_file import Decoding
 from ..files.tagging import TagEdit, edit_file, read_header
 from ..storage.atomic import create_file, refuse_same_file
@@ -152,7 +152,7 @@ def _handle(path: Path, edit: TagEdit, args: argparse.Namespace) -> dict[str, An
 
 
 def run(args: argparse.Namespace) -> int:
-    edit, plan = _edit(args), Plan()
+    edit, plan = _edit(args), BatchPlan()
     is_editing = edit != TagEdit()
     if is_editing and any(map(is_dash, args.inputs)):
         raise InputError("stdin cannot be edited; name a file")

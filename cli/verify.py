@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..codec.errors import InputError, MelwireError
-from ..files.batch.planning import Plan, find_inputs
+from ..files.batch.planning import BatchPlan, find_inputs
 from ..files.decode_file import Decoding
 from ..files.findings import describe_span
 from ..files.inspecting import inspect
@@ -51,7 +51,7 @@ def _check(path: Path) -> tuple[dict[str, Any], list[str]]:
 
 def run(args: argparse.Namespace) -> int:
     read_settings("verify", args)  # it needs no model, but takes the flags and the file that the others do
-    plan, verdicts = Plan(), []
+    plan, verdicts = BatchPlan(), []
 
     def tell(verdict: dict[str, Any], lines: list[str]) -> None:
         verdicts.append(verdict)

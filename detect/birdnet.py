@@ -10,7 +10,7 @@ from ..codec.errors import ModelError
 from ..models.runtime import ov
 from .detector import DetectorSpec, StatelessScorer, sigmoid
 from .labels import read_labels
-from .networks import WindowNetwork, compile_network, describe_inputs, fix_shapes, read_network
+from .model_files import WindowNetwork, compile_network, describe_inputs, fix_shapes, read_network
 
 _RATE_HZ, _WINDOW_S = 48_000, 3
 _RESHAPING = ("Gather", "Squeeze", "Convert", "Reshape")

@@ -14,7 +14,7 @@ from ..config.text import read_text
 from .detector import DetectorSpec, StatelessScorer, sigmoid, softmax
 from .labels import read_labels
 from .log_mel import MelSettings
-from .networks import WindowNetwork, compile_network, describe_inputs, fix_shapes, read_network
+from .model_files import WindowNetwork, compile_network, describe_inputs, fix_shapes, read_network
 
 _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "sigmoid": sigmoid,

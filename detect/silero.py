@@ -8,7 +8,7 @@ import numpy as np
 from ..codec.errors import ModelError
 from ..codec.types import Floats
 from .detector import DetectorSpec
-from .networks import compile_network, describe_inputs, fix_shapes, read_network
+from .model_files import compile_network, describe_inputs, fix_shapes, read_network
 
 _RATE_HZ, _NEW_SAMPLES, _OLD_SAMPLES = 16_000, 512, 64
 _STATE_SHAPE = [2, 1, 128]

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..codec.container.reader import FileReader, Header
 from ..codec.errors import MelwireError
-from .batch.planning import Plan, find_inputs
+from .batch.planning import BatchPlan, find_inputs
 from .decode_file import Decoding
 
 _HEADER_BYTES = 1 << 16  # enough for any album's tags
 
 
-def playlist(names: Sequence[str], plan: Plan) -> list[Path]:
+def playlist(names: Sequence[str], plan: BatchPlan) -> list[Path]:
     """Return named files as they come, and each folder's as albums. `plan` gets what cannot be listed."""
     tracks: list[Path] = []
     for name in names:

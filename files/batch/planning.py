@@ -25,7 +25,7 @@ _LITTER = "._", ".trashed-", ".melwire-"  # macOS's side files, Android's delete
 
 
 @dataclass
-class Plan:
+class BatchPlan:
     jobs: list[Job] = field(default_factory=list)  # largest first, so that workers end together
     settled: list[Outcome] = field(default_factory=list)  # done before, or impossible
     ignored: list[Path] = field(default_factory=list)  # found in a folder, and not an input
@@ -33,11 +33,11 @@ class Plan:
 
 def plan_archive(
     sources: Sequence[Path], folder: Path, conversion: Conversion, force: bool, replaces_stale: bool = False
-) -> Plan:
+) -> BatchPlan:
     """Mirror under `folder` the tree from the deepest folder that holds all `sources`."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and several inputs need a folder; name one last")
-    plan = Plan()
+    plan = BatchPlan()
     # Paths are text where they can be: pathlib would add a twentieth to a short clip's cost.
     root = os.path.commonpath([_absolute(path if path.is_dir() else path.parent) for path in sources])
     found = {_absolute(path): path for source in sources for path in find_inputs(source, conversion, plan)}
@@ -89,7 +89,7 @@ def _conflict(job: Job, rivals: list[Job], inputs: dict[str, Path]) -> Outcome |
     return None
 
 
-def find_inputs(source: Path, conversion: Conversion, plan: Plan) -> Iterator[Path]:
+def find_inputs(source: Path, conversion: Conversion, plan: BatchPlan) -> Iterator[Path]:
     """Yield a named file, or the inputs under a folder; note the rest in `plan`."""
     if not source.is_dir():
         yield source

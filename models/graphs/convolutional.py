@@ -11,7 +11,7 @@ from ...codec.types import Floats
 from ..plugins import Contract
 from ..runtime import ov, reason
 from .analysis import Analysis, analyse
-from .feeders import TIME_AXIS, GraphFeeder, OverlapFeeder, StatefulFeeder, WindowFeeder, Windows
+from .feeders import TIME_AXIS, GraphFeeder, OverlapFeeder, StatefulFeeder, Tiling, WindowFeeder
 from .graph import Family
 from .probes import PROBE_ROWS, UnsupportedError, fix_shapes
 from .reach import Reach
@@ -25,12 +25,12 @@ def analyse_at(model: Any, shape: Shape) -> Analysis:
     return analyse([fix_shapes(model, [with_rows(shape, rows)]) for rows in PROBE_ROWS])
 
 
-def _windows(reach: Reach, rows: int | None) -> Windows:
+def _windows(reach: Reach, rows: int | None) -> Tiling:
     least = 4 * max(reach.phase_rows, reach.min_rows)
     rows = rows or max(int(WINDOW_ROWS * min(1.0, float(reach.stride))), 2 * least)
     if rows < least:
         raise InputError(f"a window of {rows} rows is too short for this graph; choose {least} or more")
-    return Windows.plan(rows, max(reach.context_rows, reach.lookahead_rows), reach.phase_rows, reach.stride)
+    return Tiling.plan(rows, max(reach.context_rows, reach.lookahead_rows), reach.phase_rows, reach.stride)
 
 
 class ConvolutionalGraph(RowGraph):

@@ -87,7 +87,7 @@ class OverlapFeeder(GraphFeeder):
 
 
 @dataclass(frozen=True)
-class Windows:
+class Tiling:
     """In input rows, all multiples of `phase_rows`. Windows meet in the middle of their overlap."""
 
     size: int
@@ -97,7 +97,7 @@ class Windows:
     stride: Fraction
 
     @classmethod
-    def plan(cls, size: int, reach_rows: int, phase_rows: int, stride: Fraction) -> "Windows":
+    def plan(cls, size: int, reach_rows: int, phase_rows: int, stride: Fraction) -> "Tiling":
         steps = size // phase_rows
         margin = min(max(2, -(-reach_rows // phase_rows)), steps // 4)
         # Blending two encoders' latents would give values that no decoder was trained on.
@@ -116,7 +116,7 @@ class WindowFeeder(GraphFeeder):
     """Windows stand at fixed places, so the output does not depend on how the input was split."""
 
     def __init__(
-        self, run: Run, no_input: Floats, windows: Windows, min_rows: int, length: Callable[[int], int]
+        self, run: Run, no_input: Floats, windows: Tiling, min_rows: int, length: Callable[[int], int]
     ) -> None:
         super().__init__(run, no_input)
         self._windows, self._min_rows, self._length = windows, min_rows, length

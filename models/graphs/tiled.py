@@ -8,7 +8,7 @@ import numpy as np
 
 from ...codec.types import Floats
 from ..plugins import Contract, LengthRule
-from .feeders import TIME_AXIS, GraphFeeder, WindowFeeder, Windows
+from .feeders import TIME_AXIS, GraphFeeder, Tiling, WindowFeeder
 from .graph import Family
 from .probes import UnsupportedError, fix_shapes
 from .rows import Compile, Prepared, RowGraph, Shape
@@ -32,7 +32,7 @@ class TiledGraph(RowGraph):
         self._tile, self._fixed, self._compile = tile, fix_shapes(model, [tile]), compile_model
         super().__init__(model, list(self._fixed.output(0).get_shape()))
         rows, stride = tile[TIME_AXIS], tile_stride(model, tile)
-        self._windows = Windows.plan(rows, rows // 8, stride.numerator, stride)
+        self._windows = Tiling.plan(rows, rows // 8, stride.numerator, stride)
         length = LengthRule(times=stride.denominator, over=stride.numerator)
         self.contract = Contract("BCTF"[: len(tile)], stride, rows - 1, rows - 1, length, exact=False)
         self.input_shape = (None, tile[1], *[None] * (len(tile) - 2))

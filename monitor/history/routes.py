@@ -30,8 +30,8 @@ from ...stream.archive.spans import EARLIEST_S, LATEST_S, Span, iso_time
 from ..web import file_route, web
 from .cache import SummaryCache
 from .columns import LEVEL_STEP_DB, rows_hz
+from .drawing import Drawing, Painter
 from .moments import MAX_SPAN_S, MomentFinder
-from .pictures import Painter, Picture
 from .survey import SurveyedArchive
 from .tiles import Subject
 
@@ -232,7 +232,7 @@ def _as_file(subject: Subject, span: Span, suffix: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
 
 
-def _document(picture: Picture) -> dict[str, object]:
+def _document(picture: Drawing) -> dict[str, object]:
     return {
         "levels": base64.b64encode(picture.levels.tobytes()).decode(),
         "level_step_db": LEVEL_STEP_DB,

@@ -24,7 +24,7 @@ _LAYOUTS_KEPT = 64
 _SETTLED_S = 20  # without a write, after which a file that has no ending is not just being recorded
 
 
-class Fault(NamedTuple):
+class Unheard(NamedTuple):
     """Time that was recorded and cannot be heard. It has no length if only its start is known."""
 
     start_s: float
@@ -41,7 +41,7 @@ class FileVersion(NamedTuple):
 @dataclass(frozen=True)
 class Survey:
     recorded: list[Span]
-    faults: list[Fault]
+    faults: list[Unheard]
     overlaps: list[Overlap]
     undated: list[str]  # why each of the files that have no place in time cannot be used
     files: list[FileVersion]
@@ -123,7 +123,7 @@ class SurveyedArchive(Archive):
         ]
 
 
-def reaches_into(fault: Fault, span: Span) -> bool:
+def reaches_into(fault: Unheard, span: Span) -> bool:
     return fault.start_s < span.end_s and (fault.end_s > span.start_s or fault.start_s >= span.start_s)
 
 
@@ -159,7 +159,7 @@ def _is_open(recording: Recording, status: os.stat_result) -> bool:
     return not recording.has_ending and abs(time.time() - status.st_mtime) < _SETTLED_S
 
 
-def _faults(folders: list[NodeRecordings], covered_us: Ranges) -> Iterator[Fault]:
+def _faults(folders: list[NodeRecordings], covered_us: Ranges) -> Iterator[Unheard]:
     """A file that is unreadable or cut short is taken to have lasted until its stream's next one."""
     broken: list[tuple[float, str, str]] = []  # when, in which stream, and why
     for contents in folders:
@@ -179,6 +179,6 @@ def _faults(folders: list[NodeRecordings], covered_us: Ranges) -> Iterator[Fault
         later = bisect.bisect_right(starts_s[stream], start_s)
         end_s = starts_s[stream][later] if stream and later < len(starts_s[stream]) else start_s
         if end_s == start_s:
-            yield Fault(start_s, start_s, reason)
+            yield Unheard(start_s, start_s, reason)
         for hole in as_spans(covered_us.holes(microseconds(start_s), microseconds(end_s))):
-            yield Fault(*hole, reason)
+            yield Unheard(*hole, reason)

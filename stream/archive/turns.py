@@ -21,7 +21,7 @@ _JOURNAL, _FINISHED, _EDITED = "journal.json", "finished.json", "streams"
 
 
 @dataclass
-class Journal:
+class EditJournal:
     """Its paths are within the archive."""
 
     command: str
@@ -58,7 +58,7 @@ class Turns:
         """Tell the recorder of nodes and streams, before their files are touched."""
         replace_file(self._edited_list, json.dumps(sorted(streams | self._edited())).encode())
 
-    def commit(self, journal: Journal) -> None:
+    def commit(self, journal: EditJournal) -> None:
         """Call it in a turn, after `announce`, once the new files are on disk."""
         replace_file(self._folder / EDIT_FOLDER / _JOURNAL, json.dumps(asdict(journal)).encode())
         _finish(self._folder)
@@ -91,7 +91,7 @@ def _finish(folder: Path) -> None:
     if not is_half_edited(folder):
         return
     path = folder / EDIT_FOLDER / _JOURNAL
-    journal = Journal(**json.loads(path.read_bytes()))
+    journal = EditJournal(**json.loads(path.read_bytes()))
     filled = {(folder / target).parent for _, target in journal.moves}
     for parent in filled:
         make_folder(parent)

@@ -15,7 +15,7 @@ from ...audio.open_audio import RawFormat
 from ...audio.retiming import in_real_time
 from ...codec.errors import InputError, MelwireError
 from ...codec.packets import MAX_CHANNELS, MAX_FULL_BAND_RATE_HZ, MIN_RATE_HZ
-from ...files.batch.planning import Plan, find_inputs
+from ...files.batch.planning import BatchPlan, find_inputs
 from ...files.dating import Dating, StatedTime
 from ...files.encode_file import Encoding
 from ...files.recognising import open_input
@@ -65,7 +65,7 @@ class CardSurvey:
 
     def find(self) -> list[Path]:
         """Return the paths that were not known yet."""
-        plan, known = Plan(), set(self.paths)
+        plan, known = BatchPlan(), set(self.paths)
         found = [path for path in find_inputs(self.source, Encoding(raw=self.raw), plan) if path not in known]
         self.paths += found
         self.others = [path for path in plan.ignored if not path.name.startswith(".")]

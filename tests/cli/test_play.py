@@ -13,7 +13,7 @@ import pytest
 
 import melwire
 from melwire.cli.main import main
-from melwire.files.batch.planning import Plan
+from melwire.files.batch.planning import BatchPlan
 from melwire.files.playlist import playlist
 
 from ..conftest import snr_db, tone, voice
@@ -190,4 +190,4 @@ def test_what_cannot_be_played_is_explained(server, tmp_path, capsys, monkeypatc
 def test_a_folder_that_is_no_album_plays_by_name_with_numbers_by_value(tmp_path):
     names = ["CD2/1", "cd10/take 2", "cd10/Take 10", "z"]
     paths = [save(tmp_path / f"{name}.mlw", tone(0.02), 16_000, tracknumber="1") for name in names]
-    assert playlist([str(paths[-1]), str(tmp_path)], Plan()) == [paths[-1], *paths]
+    assert playlist([str(paths[-1]), str(tmp_path)], BatchPlan()) == [paths[-1], *paths]

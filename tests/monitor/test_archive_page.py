@@ -7,7 +7,7 @@ import soundfile
 from playwright.async_api import expect
 
 import melwire
-from melwire.monitor.history import pictures
+from melwire.monitor.history import drawing
 
 from ..stream.helpers import EPOCH_S as T  # 09:00 on 15 January 2027 in Berlin
 from .serving import PHONE, browsing, overflowing, serving, until_true
@@ -104,9 +104,9 @@ async def test_the_keyboard_alone_is_enough_and_progress_is_shown(record, local,
         for key in keys:
             await page.keyboard.press(key)
 
-    summarise, may_work = pictures.Painter.summarise, []
+    summarise, may_work = drawing.Painter.summarise, []
     monkeypatch.setattr(
-        pictures.Painter, "summarise", lambda *job: (summarise if may_work else pictures.Painter.draw)(*job)
+        drawing.Painter, "summarise", lambda *job: (summarise if may_work else pictures.Painter.draw)(*job)
     )
     record("pond", T - 86_400, 8, 1000)
     record("pond", T, 2, 2000)

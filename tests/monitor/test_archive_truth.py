@@ -10,7 +10,7 @@ import soundfile
 
 import melwire
 from melwire.audio import chunks
-from melwire.monitor.history.pictures import State
+from melwire.monitor.history.drawing import State
 
 from ..stream.helpers import EPOCH_S as T
 from .serving import client_of

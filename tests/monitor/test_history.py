@@ -10,8 +10,9 @@ import pytest
 import soundfile
 
 import melwire
-from melwire.monitor.history import cache, pictures
-from melwire.monitor.history.pictures import State
+from melwire.monitor.history import cache
+from melwire.monitor.history import drawing
+from melwire.monitor.history.drawing import State
 from melwire.stream import Archive
 
 from ..stream.helpers import EPOCH_S as T
@@ -64,8 +65,8 @@ async def test_each_sound_is_drawn_at_its_time_and_pitch_at_every_zoom(record, v
 
 
 async def test_an_uncached_day_shows_drafts_and_then_progress(record, monkeypatch):
-    monkeypatch.setattr(pictures, "_MIN_WORK_S", 0)
-    monkeypatch.setattr(pictures, "_WORK_PER_OVERHEAD", 0)
+    monkeypatch.setattr(drawing, "_MIN_WORK_S", 0)
+    monkeypatch.setattr(drawing, "_WORK_PER_OVERHEAD", 0)
     for hour in range(4):
         record("n", T + hour * HOUR_S, 3, 1000)
     async with client_of(None, **record.settings) as client:

@@ -25,7 +25,7 @@ STANDARD_ERRORS, LEAST_SHARE_OF_BITS = 3, 0.01  # a change that is under either 
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class HeldOutClip:
     audio: Floats  # (sample, channel)
     rate_hz: int
     file: int
@@ -39,7 +39,7 @@ class Scores:
     kbps: NDArray[np.float64]  # a channel
 
 
-def cut_excerpts(clips: list[Clip]) -> list[Excerpt]:
+def cut_excerpts(clips: list[Clip]) -> list[HeldOutClip]:
     """Take an equal share from each clip, evenly spread over the parts of it that are not silent."""
     excerpts = []
     for file, clip in enumerate(clips):
@@ -51,11 +51,11 @@ def cut_excerpts(clips: list[Clip]) -> list[Excerpt]:
         rate_hz = min(max(clip.rate_hz, MIN_RATE_HZ), MAX_RATE_HZ)
         for number in range(count):
             audio = parts[(2 * number + 1) * len(parts) // (2 * count)].T.astype(np.float32) * clip.level
-            excerpts.append(Excerpt(soxr.resample(audio, clip.rate_hz, rate_hz), rate_hz, file))
+            excerpts.append(HeldOutClip(soxr.resample(audio, clip.rate_hz, rate_hz), rate_hz, file))
     return excerpts
 
 
-def _code_and_judge(model: CodecModel, excerpt: Excerpt, kbps: float) -> tuple[float, float]:
+def _code_and_judge(model: CodecModel, excerpt: HeldOutClip, kbps: float) -> tuple[float, float]:
     samples, channels = excerpt.audio.shape
     encoder = model.packet_encoder(excerpt.rate_hz, channels, EncoderSettings(kbps * channels))
     packets, decoder = encoder.push(excerpt.audio) + encoder.flush(), model.packet_decoder(encoder.info)
@@ -66,7 +66,7 @@ def _code_and_judge(model: CodecModel, excerpt: Excerpt, kbps: float) -> tuple[f
     return mos, kilobits * excerpt.rate_hz / samples / channels
 
 
-def score(model: CodecModel, excerpts: list[Excerpt]) -> Scores:
+def score(model: CodecModel, excerpts: list[HeldOutClip]) -> Scores:
     found = np.array([[_code_and_judge(model, part, kbps) for kbps in KBPS_A_CHANNEL] for part in excerpts])
     return Scores(found[..., 0], found[..., 1])
 

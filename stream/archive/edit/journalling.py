@@ -16,7 +16,7 @@ from ..names import DAY_NAME, EVENTS_FILE, GAPS_FILE, INDEX_FILE, LEDGERS, SET_A
 from ..recordings import Recording
 from ..source_list import SOURCES_FILE, SourceList, pack_sendings
 from ..spans import iso_time
-from ..turns import Journal
+from ..turns import EditJournal
 from ..write.ledger import Ledger
 from .drafts import Draft, Drafts
 from .plan import Plan
@@ -71,7 +71,7 @@ class JournalMaker:
         self.streams: set[tuple[str, str]] = set()  # each with its node first
         self._touch(*plan.changes)
 
-    def make(self, command: str) -> Journal:
+    def make(self, command: str) -> EditJournal:
         self._take_segments()
         self._take_unreadable()
         for day in sorted(self._folder.iterdir()):
@@ -86,7 +86,7 @@ class JournalMaker:
             else:
                 self._deletions.add(path)
         top = self._folder.parent
-        return Journal(
+        return EditJournal(
             command,
             [
                 (draft.relative_to(top).as_posix(), path.relative_to(top).as_posix())

@@ -9,7 +9,7 @@ from typing import Literal
 from ....audio.open_audio import RawFormat
 from ....audio.start_time import stated_start
 from ....codec.errors import InputError, MelwireError
-from ....files.batch.planning import Plan, find_inputs
+from ....files.batch.planning import BatchPlan, find_inputs
 from ....files.encode_file import Encoding
 from ....files.recognising import open_input
 from ..source_check import SourceChecker, heard_instead
@@ -20,7 +20,7 @@ State = Literal["held", "lacking", "hidden", "damaged", "incomplete", "supersede
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FileCheck:
     path: Path
     state: State
     reason: str = ""
@@ -38,9 +38,9 @@ class CardCheck:
     def __init__(self, catalog: Catalog, nodes: list[str], card: Path, raw: RawFormat | None) -> None:
         if not card.exists():
             raise InputError(f"there is no {card}; give the card's folder, or a file on it")
-        self._raw, found = raw, Plan()
+        self._raw, found = raw, BatchPlan()
         self.files = list(find_inputs(card, Encoding(raw=raw), found))
-        self.unlistable = [Verdict(one.job.source, "unreadable", one.error or "") for one in found.settled]
+        self.unlistable = [FileCheck(one.job.source, "unreadable", one.error or "") for one in found.settled]
         self.others = found.ignored  # which are not audio, so no archive has them
         self._by_size: dict[int, dict[tuple[str, SourceChecker], None]] = defaultdict(dict)
         for node in nodes:
@@ -49,15 +49,15 @@ class CardCheck:
                 for sending in checker.sources:
                     self._by_size[sending.file.size_bytes][node, checker] = None
 
-    def judge(self, path: Path) -> Verdict:
+    def judge(self, path: Path) -> FileCheck:
         try:
             verdicts = self._verdicts(path)
         except (OSError, MelwireError) as error:
-            return Verdict(path, "unreadable", getattr(error, "strerror", None) or str(error))
-        missing = Verdict(path, "missing", "the archive has no record of it; send it")
+            return FileCheck(path, "unreadable", getattr(error, "strerror", None) or str(error))
+        missing = FileCheck(path, "missing", "the archive has no record of it; send it")
         return next((one for one in verdicts if one.is_safe), verdicts[0] if verdicts else missing)
 
-    def _verdicts(self, path: Path) -> list[Verdict]:
+    def _verdicts(self, path: Path) -> list[FileCheck]:
         if not (checkers := self._by_size.get(path.stat().st_size)):
             return []
         with path.open("rb") as file:
@@ -69,7 +69,7 @@ class CardCheck:
                 if not self._is_of(path, sending):
                     continue
                 state, reason = _state(checker, sending) if heard else _SUPERSEDED
-                verdicts.append(Verdict(path, state, reason, node, sending))
+                verdicts.append(FileCheck(path, state, reason, node, sending))
         return verdicts
 
     def _is_of(self, path: Path, sending: Sending) -> bool:

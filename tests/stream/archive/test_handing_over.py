@@ -98,7 +98,7 @@ async def test_a_follower_gets_the_later_sending_when_it_comes(tmp_path, first, 
 def test_the_monitors_summaries_follow_a_later_sending(tmp_path, first, second):
     pytest.importorskip("aiohttp")
     from melwire.monitor.history.cache import SummaryCache
-    from melwire.monitor.history.pictures import Painter
+    from melwire.monitor.history.drawing import Painter
     from melwire.monitor.history.survey import SurveyedArchive
     from melwire.monitor.history.tiles import Subject
 

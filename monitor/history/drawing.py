@@ -21,7 +21,7 @@ from ...stream.archive.read.selection import Overlap, Selection
 from ...stream.archive.spans import Span, as_spans, microseconds
 from .cache import Summary, SummaryCache
 from .columns import Columns, Levels
-from .survey import Fault, Survey, SurveyedArchive, as_ranges_us, reaches_into
+from .survey import Survey, SurveyedArchive, Unheard, as_ranges_us, reaches_into
 from .tiles import FINGERPRINT_BYTES, TILE_S, Subject, Tile, fingerprint_of, tiles_of, whole_tiles
 
 _FINE_S, _COARSE_S = 1, 30
@@ -44,12 +44,12 @@ class State(enum.IntEnum):
 
 
 @dataclass
-class Picture:
+class Drawing:
     levels: Levels
     states: NDArray[np.uint8]
     recorded_s: float
     pending_s: float  # of that, what has yet to be summarised
-    faults: list[Fault]
+    faults: list[Unheard]
     overlaps: list[Overlap]
     undated: list[str]
     version: str  # of the files that it shows
@@ -59,7 +59,7 @@ class Picture:
 class _TileWork:
     tile: Tile
     summary: Summary | None
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[Unheard] = field(default_factory=list)
 
     @property
     def is_pending(self) -> bool:
@@ -71,13 +71,13 @@ class Painter:
 
     def __init__(self, archive: SurveyedArchive, cache: SummaryCache) -> None:
         self._archive, self._cache = archive, cache
-        self._faults: dict[tuple[Subject, int], tuple[bytes, list[Fault]]] = {}  # with the fingerprint
+        self._faults: dict[tuple[Subject, int], tuple[bytes, list[Unheard]]] = {}  # with the fingerprint
 
     def version(self, subject: Subject, span: Span) -> str:
         """Return what a picture's would be now, at less cost."""
         return _version(self._survey(subject, span))
 
-    def draw(self, subject: Subject, span: Span, most_columns: int) -> Picture:
+    def draw(self, subject: Subject, span: Span, most_columns: int) -> Drawing:
         """Return at once, with what is known so far."""
         survey = self._survey(subject, span)
         if span.duration_s > MAX_DIRECT_S:
@@ -88,7 +88,7 @@ class Painter:
         levels, faults = _decode(cut, span, max(1, min(most_columns, int(span.duration_s / frame_s))))
         return _picture(span, levels, survey, [], faults)
 
-    def summarise(self, subject: Subject, span: Span, most_columns: int) -> Picture:
+    def summarise(self, subject: Subject, span: Span, most_columns: int) -> Drawing:
         """Work on the span's summaries for a moment, and then draw it."""
         if span.duration_s <= MAX_DIRECT_S:
             return self.draw(subject, span, most_columns)
@@ -101,7 +101,7 @@ class Painter:
                 break
         return _assemble(span, count, survey, works)
 
-    def known_faults(self, subject: Subject, span: Span) -> tuple[Survey, list[Fault]]:
+    def known_faults(self, subject: Subject, span: Span) -> tuple[Survey, list[Unheard]]:
         """Return a survey, and its faults with those that summarising has met in it."""
         has_any = any(known == subject for known, _ in list(self._faults))
         survey = self._archive.survey(subject.node, whole_tiles(span), subject.stream, with_files=has_any)
@@ -116,7 +116,7 @@ class Painter:
         wider = Span(span.start_s - _MARGIN_S, span.end_s + _MARGIN_S)
         return self._archive.select(subject.node, wider, subject.stream)
 
-    def _faults_of(self, subject: Subject, tile: Tile) -> list[Fault]:
+    def _faults_of(self, subject: Subject, tile: Tile) -> list[Unheard]:
         known = self._faults.get((subject, tile.number))
         return known[1] if known and known[0] == tile.fingerprint else []
 
@@ -146,19 +146,19 @@ class Painter:
         self._cache.store(subject, tile.number, fingerprint, coarse.levels(), levels)
 
 
-def _decode(cut: Selection, span: Span, count: int) -> tuple[Levels, list[Fault]]:
+def _decode(cut: Selection, span: Span, count: int) -> tuple[Levels, list[Unheard]]:
     """Return levels for just the columns in which `export` would have audio, and what it would lack."""
     columns = Columns(span, count)
     try:
         columns.add_blocks(cut.blocks("frames"))
     except MelwireError as error:
         if not cut.undecoded:
-            return columns.levels(), [Fault(*span, str(error))]
-    faults = [Fault(one.start_s, one.end_s, one.reason) for one in cut.undecoded]
+            return columns.levels(), [Unheard(*span, str(error))]
+    faults = [Unheard(one.start_s, one.end_s, one.reason) for one in cut.undecoded]
     gaps_us = as_ranges_us(cut.gaps)
     for one in cut.damage:
         lost = as_spans(gaps_us.within(microseconds(one.start_s), microseconds(one.end_s)))
-        faults += [Fault(*part, f"{one.path.name}: {one.reason}") for part in lost]
+        faults += [Unheard(*part, f"{one.path.name}: {one.reason}") for part in lost]
     unheard_us = as_ranges_us([*cut.gaps, *(fault[:2] for fault in faults)])
     heard = as_spans(unheard_us.holes(*map(microseconds, span)))
     levels = _spread_over(columns.levels(), _shares(span, count, heard) > 0)
@@ -190,7 +190,7 @@ def _jobs(works: list[_TileWork], tiles_per_column: int) -> Iterator[tuple[_Tile
     yield from ((work, False) for work in works if work.is_pending)
 
 
-def _assemble(span: Span, count: int, survey: Survey, works: list[_TileWork]) -> Picture:
+def _assemble(span: Span, count: int, survey: Survey, works: list[_TileWork]) -> Drawing:
     columns = Columns(span, count)
     columns.add_levels(
         (work.tile.span, work.summary.levels)
@@ -202,7 +202,9 @@ def _assemble(span: Span, count: int, survey: Survey, works: list[_TileWork]) ->
     return _picture(span, columns.levels(), survey, pending, [one for work in works for one in work.faults])
 
 
-def _picture(span: Span, levels: Levels, survey: Survey, pending: list[Span], found: list[Fault]) -> Picture:
+def _picture(
+    span: Span, levels: Levels, survey: Survey, pending: list[Span], found: list[Unheard]
+) -> Drawing:
     count = len(levels)
     faults = sorted(fault for fault in survey.faults + found if reaches_into(fault, span))
     lost = as_spans(as_ranges_us(fault[:2] for fault in faults))
@@ -219,7 +221,7 @@ def _picture(span: Span, levels: Levels, survey: Survey, pending: list[Span], fo
         [State.UNREADABLE, State.PENDING, State.DRAWN],
         State.MISSING,
     )
-    return Picture(
+    return Drawing(
         levels,
         states.astype(np.uint8),
         float(recorded_shares.mean() * span.duration_s),
