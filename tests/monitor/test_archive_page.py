@@ -106,7 +106,7 @@ async def test_the_keyboard_alone_is_enough_and_progress_is_shown(record, local,
 
     summarise, may_work = drawing.Painter.summarise, []
     monkeypatch.setattr(
-        drawing.Painter, "summarise", lambda *job: (summarise if may_work else pictures.Painter.draw)(*job)
+        drawing.Painter, "summarise", lambda *job: (summarise if may_work else drawing.Painter.draw)(*job)
     )
     record("pond", T - 86_400, 8, 1000)
     record("pond", T, 2, 2000)

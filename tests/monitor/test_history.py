@@ -10,8 +10,7 @@ import pytest
 import soundfile
 
 import melwire
-from melwire.monitor.history import cache
-from melwire.monitor.history import drawing
+from melwire.monitor.history import cache, drawing
 from melwire.monitor.history.drawing import State
 from melwire.stream import Archive
 
