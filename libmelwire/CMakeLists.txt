@@ -85,5 +85,7 @@ configure_file(melwire.pc.in melwire.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/melwire.pc
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+add_subdirectory(gstreamer)
+
 enable_testing()
 add_subdirectory(tests)
