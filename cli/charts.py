@@ -63,7 +63,7 @@ def write_panels(file: BinaryIO, panels: Sequence[Panel]) -> None:
 
 def strip_jpeg(content: spectrogram.Spectrogram) -> bytes:
     """Draw the plot alone, to serve as a timeline."""
-    fractions = np.zeros((1, 1), np.float32)
+    fractions: NDArray[np.floating] = np.zeros((1, 1))
     if len(content.levels_db):
         fractions = 1 + (_to_pixels(content, _STRIP_WIDTH) - _top_db(content)) / _RANGE_DB
     _colour(np.nan_to_num(fractions), _LEVEL_COLOURS).save(jpeg := io.BytesIO(), "JPEG", quality=75)

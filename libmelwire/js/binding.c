@@ -335,6 +335,11 @@ EXPORT(int, packet_conceal)
                               audio);
 }
 
+EXPORT(int, packet_decoder_is_idle)(Object *object)
+{
+    return mlw_packet_decoder_is_idle(object->packet_decoder);
+}
+
 /* Payloads ---------------------------------------------------------------- */
 
 EXPORT(int, decoder_setup)

@@ -73,6 +73,20 @@ def test_packets_cross_between_the_languages(node, options, changes):
     assert js_db == pytest.approx(python_db, abs=0.5)
 
 
+def test_an_idle_room_comes_back_from_the_few_packets_that_are_sent(node):
+    script = """
+    const encoder = await melwire.PacketEncoder.create({ sampleRate: 16000, bitrate: 16, dtx: true });
+    const decoder = await melwire.PacketDecoder.create(encoder.config), wasIdle = decoder.isIdle;
+    const packets = encoder.push(input.audio), { IDLE_PACKET, isIdlePacket } = melwire.PacketEncoder;
+    const heard = packets.map((packet) => isIdlePacket(packet) ? decoder.conceal() : decoder.decode(packet));
+    return [wasIdle, decoder.isIdle, IDLE_PACKET, packets.slice(-50).filter(isIdlePacket).length, heard];
+    """
+    room = np.random.default_rng(0).normal(0, 0.003, 3 * RATE_HZ).astype(np.float32)
+    *facts, unsent, heard = node(script, audio=room)
+    assert facts == [False, True, melwire.PacketEncoder.IDLE_PACKET] and unsent >= 45
+    assert np.std([audio_of(block) for block in heard[-50:]]) == pytest.approx(0.003, rel=0.3)
+
+
 def test_a_refused_change_changes_nothing_and_a_bad_packet_is_named(node):
     script = """
     const encoder = await melwire.PacketEncoder.create({ sampleRate: 16000, bitrate: 16, redundancy: 1 });

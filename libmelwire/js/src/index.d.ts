@@ -170,6 +170,9 @@ export interface PacketEncoder extends PacketShape {}
 export class PacketEncoder {
   private constructor();
   static create(options: PacketEncoderOptions): Promise<PacketEncoder>;
+  /** With `dtx`, this packet need not be sent. The receiver calls `conceal` in its place. */
+  static readonly IDLE_PACKET: NewBytes;
+  static isIdlePacket(packet: Bytes): boolean;
   /** All that a PacketDecoder needs. It never changes. */
   readonly config: NewBytes;
   readonly losses: Losses;
@@ -196,6 +199,8 @@ export interface PacketDecoder extends PacketShape {}
 export class PacketDecoder {
   private constructor();
   static create(config: Bytes, options?: DecoderOptions): Promise<PacketDecoder>;
+  /** Whether `conceal` now gives comfort noise, since the other side's room is idle. */
+  readonly isIdle: boolean;
   decode(packet: Bytes): DecodedPacket;
   /** Stand in for a lost packet, with its copy if `later`, the next packet to have come, has one. */
   conceal(later?: Bytes | null): DecodedPacket;

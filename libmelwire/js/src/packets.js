@@ -34,6 +34,15 @@ function sizeSettings({ bitrate, redundancy, maxBytes }) {
 }
 
 export class PacketEncoder {
+  static get IDLE_PACKET() {
+    return Uint8Array.of(0xfc);
+  }
+
+  static isIdlePacket(packet) {
+    const bytes = asBytes(packet, "packet");
+    return bytes.length === 1 && bytes[0] === PacketEncoder.IDLE_PACKET[0];
+  }
+
   #handle;
   #input;
   #size;
@@ -130,6 +139,10 @@ export class PacketDecoder {
     const [outcome] = this.#handle.call(name, ...place, this.#handle.audioAddress);
     const channelData = this.#handle.takeAudio(this.packetSamples);
     return { channelData, sampleRate: this.sampleRate, outcome: OUTCOMES[outcome] };
+  }
+
+  get isIdle() {
+    return this.#handle.call("packet_decoder_is_idle")[0] > 0;
   }
 
   decode(packet) {
