@@ -2,10 +2,14 @@
 
 Each example is also learnt as it would sound coded, at a low sample rate and over steady noise, since that is
 how a node will hear it. Such noise alone is learnt as the background. Pauses within examples are left out.
+
+common_sounds.npy holds the features of speech, instruments and a forest, which most places have and few
+folders of examples do. scripts/make_common_sounds.py makes it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +18,23 @@ from ..codec.packets import FRAMES_PER_S, frame_samples_at
 from ..codec.types import Floats
 from .bands import BANDS, EDGES_HZ, FLOOR_DB, AudioLevels, as_heard_hz, levels_of_frames, to_levels, to_power
 from .detector import softmax
-from .learnt import HOP_S, SILENT_DB, WINDOW_S, LearntDetector, distances, features_of, loudness_db
+from .learnt import (
+    HOP_S,
+    SILENT_DB,
+    WINDOW_S,
+    LearntDetector,
+    distances,
+    distances_to_groups,
+    features_of,
+    loudness_db,
+    nearest,
+)
 from .sound_files import SoundFile
 from .windows import Windower
 
 BACKGROUND = "background"
 FOLDS = 4
+COMMON_SOUNDS = Path(__file__).with_name("common_sounds.npy")
 _PAUSE_DB = 20  # under an example's loudest window
 _MOST_WINDOWS_A_FILE, _MOST_WINDOWS = 60, 8000
 _MOST_KEPT, _FEWEST_KEPT = 2000, 100  # windows that a detector holds: in all, but of each label at least
@@ -28,7 +43,8 @@ _NOISE_UNDER_DB = (8, 30)  # an example's loudest frame
 _MOST_WAVER_DB = 2.5
 _CUTOFFS_HZ = (4000, 8000, 8000, 12_000, 24_000, 24_000)
 _STEPS, _DECAY = 200, 0.005
-_REACH_QUANTILE, _REACH_MARGIN, _REACHES = 0.9, 1.05, (10, 30)
+_REACH_QUANTILE, _REACHES = 0.85, (7, 30)
+_MARGIN_QUANTILE, _LEAST_MARGIN = 0.7, 0.9
 _SAME_SOUND = 4  # a distance in features
 _WINDOW_FRAMES = round(WINDOW_S * FRAMES_PER_S)
 
@@ -157,27 +173,44 @@ def _training_rows(examples: Sequence[Example], labels: tuple[str, ...]) -> _Row
     return _Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def typical_features(examples: Sequence[Example], count: int) -> Floats:
+    """Return that many of the features that would be learnt from one label's examples."""
+    rows = _training_rows(examples, (examples[0].label,))
+    features = rows.features[rows.files >= 0]
+    return features[_spread(len(features), count)]
+
+
 def _fit(name: str, labels: tuple[str, ...], rows: _Rows) -> LearntDetector:
     mean = rows.features.mean(axis=0)
     rows = replace(rows, features=rows.features - mean)
-    kept, reaches = [], []
+    common = np.load(COMMON_SOUNDS).astype(np.float32) - mean
+    kept, reaches, margins = [], [], []
     is_wanted = np.ones(len(rows.classes), bool)
     noise = np.flatnonzero(rows.files < 0)
     for label in range(len(labels)):
         own = np.flatnonzero(rows.classes == label)
         sounds = rows.where(own[_spread(len(own), max(_FEWEST_KEPT, _MOST_KEPT // len(labels)))])
         apart = distances(sounds.features, sounds.features)
-        nearest = np.where(sounds.files[:, None] == sounds.files, np.inf, apart).min(axis=1)
+        to_others = nearest(np.where(sounds.files[:, None] == sounds.files, _REACHES[1], apart))
         kept.append(sounds.features)
-        reaches.append(
-            np.clip(np.quantile(np.minimum(nearest, _REACHES[1]), _REACH_QUANTILE) * _REACH_MARGIN, *_REACHES)
-        )
+        reaches.append(np.clip(np.quantile(to_others, _REACH_QUANTILE), *_REACHES))
+        # A label that is itself speech has large ratios to speech, and so is not refused for being like it.
+        ratios = to_others[:, None] / distances_to_groups(sounds.features, common)
+        margins.append(np.maximum(np.quantile(ratios, _MARGIN_QUANTILE, axis=0), _LEAST_MARGIN))
         # Noise that is like a label's own sound, as it is like rain, must not be learnt as the background.
         is_wanted[noise] &= distances(rows.features[noise], sounds.features).min(axis=1) > _SAME_SOUND
     weights = _regression(rows.where(is_wanted), len(labels) + 1)
     starts = np.cumsum([0, *map(len, kept[:-1])])
     return LearntDetector(
-        name, labels, mean, weights, np.concatenate(kept), starts, np.array(reaches, np.float32)
+        name,
+        labels,
+        mean,
+        weights,
+        np.concatenate(kept),
+        starts,
+        np.array(reaches, np.float32),
+        common,
+        np.array(margins, np.float32),
     )
 
 

@@ -1,11 +1,13 @@
 """The detector that `melwire learn` makes: a linear classifier over statistics of band levels.
 
-A classifier names some label for any sound. So a window's scores are scaled down by its distance from the
-label's nearest example, beyond the distance that its examples from different files have from each other.
+A classifier names some label for any sound. So a window's score is scaled down if it is further from the
+label's nearest examples than those of different files are from each other, or if it is nearer to a kind of
+common sound, such as speech, than they are.
 """
 
 import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +26,8 @@ SILENT_DB = -85  # a window whose loudest frame is under this has no label
 _VERSION = 1
 _RANGE_DB = 50  # under a window's loudest band, below which nothing counts
 _GATE_STEEPNESS = 20
-_FLOAT_ARRAYS = ("mean", "weights", "examples", "reaches")
+_NEIGHBOURS = 4  # the fewest rows that an example gives
+_FLOAT_ARRAYS = ("mean", "weights", "examples", "reaches", "common", "margins")
 _UNIT_DB, _UNIT_LOG = 10, 0.33  # differences of shape and of motion that count the same
 _GROUPS = 8
 _LAGS = (1, 4, 12)  # frames
@@ -70,6 +73,18 @@ def distances(points: Floats, others: Floats) -> Floats:
     return apart
 
 
+def nearest(apart: Floats) -> Floats:
+    """Return the mean of each row's few least distances."""
+    count = min(_NEIGHBOURS, apart.shape[1])
+    least: Floats = np.partition(apart, count - 1, axis=1)[:, :count].mean(axis=1)
+    return least
+
+
+def distances_to_groups(points: Floats, groups: Iterable[Floats]) -> Floats:
+    """Return (points, groups), which is never 0."""
+    return np.stack([nearest(distances(points, group)) for group in groups], axis=1) + np.float32(1e-3)
+
+
 @dataclass(frozen=True, eq=False)
 class LearntDetector:
     name: str
@@ -80,7 +95,9 @@ class LearntDetector:
     )
     examples: Floats  # (n, FEATURES), less the mean
     starts: NDArray[np.intp]  # of each label's examples
-    reaches: Floats  # each label's distance from its nearest example at which its score is halved
+    reaches: Floats  # each label's distance from its nearest examples at which its score is halved
+    common: Floats  # (kinds, n, FEATURES), less the mean
+    margins: Floats  # (labels, kinds): the ratio of the distances to the two at which the score is halved
 
     @cached_property
     def spec(self) -> DetectorSpec:
@@ -97,8 +114,10 @@ class LearntDetector:
         # In doubles, so that a score's four decimals do not depend on how many windows come at once.
         points: NDArray[Any] = (features_of(windows) - self.mean).astype(np.float64)
         shares = softmax(points @ self.weights[:-1] + self.weights[-1])[:, :-1]
-        nearest: NDArray[Any] = np.minimum.reduceat(distances(points, self.examples), self.starts, axis=1)
-        nearness = sigmoid(_GATE_STEEPNESS * (1 - nearest / self.reaches))
+        to_labels = distances_to_groups(points, np.split(self.examples, self.starts[1:]))
+        to_common = distances_to_groups(points, self.common)
+        reaches = np.minimum(self.reaches, (to_common[:, None] * self.margins).min(axis=2))
+        nearness = sigmoid(_GATE_STEEPNESS * (1 - to_labels / reaches))
         scores: Floats = shares * nearness * (loudness_db(windows) > SILENT_DB)[:, None]
         return scores
 

@@ -3,6 +3,7 @@ import csv
 import json
 import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from ..stream.rig import wait_for
 from .helpers import RATE, peak_model, places, yard
 
 CALLS_AT_S = [4, 19.8, 33, 41]
+SPEECH = Path(melwire.cli.__file__).with_name("demo_clip") / "speech.flac"
 
 
 @pytest.fixture
@@ -262,6 +264,26 @@ def test_a_learnt_detector_finds_new_examples_in_coded_noise(run, events, exampl
     found = events("yard.mlw", "--detector", "yard.npz")
     assert [one.label for one in found] == ["knocks", "=whistle"]
     assert [one.start_s for one in found] == pytest.approx([3, 12], abs=0.5)
+
+
+def test_speech_gets_no_label_unless_it_is_one(run, events, examples, tmp_path):
+    random, t = np.random.default_rng(0), np.arange(2 * RATE) / RATE
+    (examples / "barks").mkdir()
+    for number in range(6):
+        pitch = 2 * np.pi * random.uniform(150, 500) * (t + 0.01 * np.sin(20 * t))
+        voice = sum(np.sin(k * pitch) * random.uniform() / k for k in range(1, 12))
+        bark = 0.3 * voice * np.exp(-random.uniform(5, 25) * (t % random.uniform(0.25, 0.7)))
+        soundfile.write(examples / f"barks/{number}.wav", bark + random.normal(0, 0.002, len(t)), RATE)
+    run("learn", examples, "yard.npz")
+    assert events(SPEECH, "--detector", "yard.npz") == []
+    (examples / "voice").mkdir()
+    speech, rate = soundfile.read(SPEECH)
+    *parts, last = np.array_split(speech, 4)
+    for number, part in enumerate(parts):
+        soundfile.write(examples / f"voice/{number}.wav", part, rate)
+    soundfile.write(tmp_path / "last.wav", last, rate)
+    run("learn", examples, "home.npz")
+    assert {one.label for one in events("last.wav", "--detector", "home.npz")} == {"voice"}
 
 
 def test_accuracy_is_of_files_that_were_held_out(run, examples):
