@@ -17,10 +17,13 @@ def read_labels(path: Path) -> tuple[str, ...]:
         text = read_text(path).strip()
         lines = text.split("\n")
         if path.suffix.lower() == ".csv":
-            header, *rows = list(csv.reader(io.StringIO(text))) or [[]]
+            header, *rows = list(csv.reader(io.StringIO(text), skipinitialspace=True)) or [[]]
             titles = [title.strip().lower() for title in header]
             if not (columns := [titles.index(name) for name in _NAME_COLUMNS if name in titles]):
-                raise ModelError(f"{path} has no column of labels; call it {' or '.join(_NAME_COLUMNS)}")
+                raise ModelError(
+                    f"{path} has no column of labels; call it {' or '.join(_NAME_COLUMNS)}, "
+                    "with commas between the columns"
+                )
             lines = ["".join(row[columns[0] : columns[0] + 1]) for row in rows]
     except (InputError, csv.Error) as error:
         raise ModelError(f"the labels cannot be read: {error}") from None

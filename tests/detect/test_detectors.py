@@ -146,6 +146,11 @@ def test_labels_are_read_as_people_save_them(tmp_path, encoding):
     assert read_labels(tmp_path / "a.txt") == read_labels(tmp_path / "a.csv") == ("Mésange", "Horn, car")
 
 
+def test_a_space_after_a_comma_does_not_cut_a_quoted_label(tmp_path):
+    (tmp_path / "a.csv").write_text('index, display_name\n0, "Horn, car"\n')
+    assert read_labels(tmp_path / "a.csv") == ("Horn, car",)
+
+
 def test_a_species_is_found_by_either_of_its_names():
     labels = ["Turdus merula_Eurasian Blackbird", "Dog_Dog"]
     assert labels_named("eurasian blackbird", labels) == labels_named("Turdus merula", labels) == {labels[0]}
