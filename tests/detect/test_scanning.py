@@ -114,6 +114,16 @@ def test_unusual_passes_over_silence_ticking_and_a_mild_change_of_background():
         assert scan(audio, open_detector(), 30 * RATE) == []
 
 
+def test_unusual_asks_more_of_a_restless_band_than_of_a_steady_one():
+    t = np.arange(150 * RATE) / RATE
+    swells = np.where(t % 10 < 3, 0.01, 0.001)
+    for usual, starts_s in (np.full_like(t, 0.01), [125, 145]), (swells, [145]):
+        level = np.select([abs(t - 125.25) < 0.25, abs(t - 145.25) < 0.25], [0.028, 0.1], usual)
+        audio = yard(150, []) / 10 + 0.03 * np.sin(2 * np.pi * 300 * t) + level * np.sin(2 * np.pi * 3000 * t)
+        events = scan(audio.astype(np.float32), open_detector(), 30 * RATE)
+        assert [event.start_s for event in events if event.start_s > 60] == starts_s
+
+
 def test_unusual_reports_the_start_of_a_loud_sound_that_lasts():
     audio = yard(90, [])
     audio[40 * RATE :] *= 10
