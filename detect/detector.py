@@ -67,7 +67,10 @@ class DetectorSpec:
 
 
 class Scorer(Protocol):
-    """A detector's state for one unbroken run of one stream."""
+    """A detector's state for one unbroken run of one stream.
+
+    One that looks ahead may also have `peek()`, which returns what `flush()` would, and changes nothing.
+    """
 
     def push(self, windows: Floats, /) -> Floats:
         """Take (n, samples) or (n, frames, bands), and return (m, labels) for the next m windows."""

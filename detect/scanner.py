@@ -1,7 +1,8 @@
 """Runs detectors over one stream. Files, live audio and archives all take this path."""
 
+import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -73,6 +74,10 @@ class Scanner:
     def open_events(self) -> list[Event]:
         """Those that may yet grow."""
         return [event for watch in self._run.watches for event in watch.open.values()] if self._run else []
+
+    def unfinished_events(self) -> list[Event]:
+        """Return those that the windows so far would still give, if the stream ended here."""
+        return [event for watch in self._run.watches for event in watch.unfinished()] if self._run else []
 
     @property
     def decided_s(self) -> float:
@@ -207,6 +212,7 @@ class _Watch:
         padding: Padding = "constant" if spec.sample_rate else "edge"
         self._windower = Windower(spec.window_rows, spec.hop_rows, first_row, padding)
         self._next_score = self._windower.next_window
+        self._origin_s: float | None = None
         self.open: dict[str, Event] = {}
 
     @property
@@ -214,14 +220,22 @@ class _Watch:
         return self._next_score * self._windower.hop / self._rows_per_s
 
     def push(self, rows: Floats, origin_s: float | None, is_last: bool) -> list[Event]:
-        ended = self._judge(self._score(self._windower.push(rows)), origin_s)
+        self._origin_s = origin_s
+        ended = self._judge(self._score(self._windower.push(rows)))
         if is_last:
-            ended += self._judge(self._score(self._windower.flush()), origin_s)
-            ended += self._judge(self._checked(None), origin_s)
+            ended += self._judge(self._score(self._windower.flush()))
+            ended += self._judge(self._checked(self._scorer.flush))
         for label, event in list(self.open.items()):
             if is_last or not reaches(event, self.decided_s, self.spec.join_s):
                 ended.append(self.open.pop(label))
         return ended
+
+    def unfinished(self) -> list[Event]:
+        if not (peek := getattr(self._scorer, "peek", None)):
+            return list(self.open.values())
+        trial = copy.copy(self)
+        trial.open = dict(self.open)
+        return [*trial._judge(self._checked(peek)), *trial.open.values()]
 
     def _centres_s(self, first_window: int, count: int) -> np.ndarray:
         rows = (first_window + np.arange(count)) * self._windower.hop + self._windower.size // 2
@@ -233,12 +247,14 @@ class _Watch:
             needed_s = self._within_s[0] - self.spec.memory_s, self._within_s[1] + self.spec.lookahead_s
             first, stop = np.searchsorted(centres_s, needed_s)
             windows, self._next_score = windows[first:stop], self._next_score + int(first)
-        return self._checked(windows) if len(windows) else np.empty((0, 0), np.float32)
+        if not len(windows):
+            return np.empty((0, 0), np.float32)
+        return self._checked(lambda: self._scorer.push(windows))
 
-    def _checked(self, windows: Floats | None) -> Floats:
+    def _checked(self, score: Callable[[], Floats]) -> Floats:
         name, labels = self.spec.name, len(self.spec.labels)
         try:
-            scores = np.asarray(self._scorer.flush() if windows is None else self._scorer.push(windows))
+            scores = np.asarray(score())
         except MelwireError:
             raise
         except Exception as error:  # other people's code
@@ -247,7 +263,7 @@ class _Watch:
             raise ModelError(f"the detector {name} gave scores of shape {scores.shape}, not (n, {labels})")
         return scores if scores.size else np.empty((0, labels), np.float32)
 
-    def _judge(self, scores: Floats, origin_s: float | None) -> list[Event]:
+    def _judge(self, scores: Floats) -> list[Event]:
         ended, first, windower = [], self._next_score, self._windower
         self._next_score += len(scores)
         centres_s = self._centres_s(first, len(scores))
@@ -262,7 +278,7 @@ class _Watch:
                 self.open[label] = extended(event, end_s, score)
                 continue
             ended += [event] if event else []
-            captured_s = None if origin_s is None else round(origin_s + start_s, 3)
+            captured_s = None if self._origin_s is None else round(self._origin_s + start_s, 3)
             self.open[label] = replace(
                 self._source, start_s=start_s, end_s=end_s, label=label, score=score, captured_s=captured_s
             )

@@ -2,6 +2,9 @@
 
 An event is announced once on `events`, for whoever listens. If no recorder answers, it is repeated on
 `eventbacklog`, which listeners leave alone. The recorder knows a repeat by its id.
+
+Events that have not ended, or are not yet certain, are kept in a second file, which the next run takes as
+ended if this one is killed.
 """
 
 import asyncio
@@ -22,9 +25,11 @@ from ..wire.event_messages import MAX_EVENTS_A_MESSAGE, pack_events, unpack_even
 from ..wire.topics import Leaf, topic
 
 SPOOL_FILE = "events.jsonl"
+UNFINISHED_FILE = "unfinished-events.jsonl"
 MOST_WAITING = 200_000
 _MOST_UNANNOUNCED = 1000
 _FIRST_TIMEOUT_S, _LONGEST_TIMEOUT_S = 2.0, 60.0
+_GROWTH_S = 1.0  # of an unfinished event, before it is written again
 _SPARE_LINES = 1000  # of answered events, beyond as many as are waiting, before the file is rewritten
 
 log = logging.getLogger("melwire")
@@ -37,6 +42,7 @@ class EventOutbox:
         self._worker: Worker | None = None
         self._waiting: dict[str, tuple[Event, float]] = {}  # for a recorder, each with when it is due again
         self._unannounced: deque[Event] = deque()
+        self._unfinished_ends_s: dict[str, float] = {}  # on disk, by id
         self._lines = 0
         self._is_refused = self._has_complained = False
         self._news, self._answered = asyncio.Event(), asyncio.Event()
@@ -53,6 +59,24 @@ class EventOutbox:
         self._path, self._worker = folder / SPOOL_FILE, Worker("event-spool")
         left = await self._worker.call(read_events, self._path)
         self._waiting, self._lines = {event.id: (event, 0) for event in left}, len(left)
+        if unfinished := await self._worker.call(read_events, path := folder / UNFINISHED_FILE):
+            self._wait_for_recorder(
+                new := [event for event in unfinished if event.id not in self._waiting], 0
+            )
+            await self._store(append_events, self._path, new)
+            await self._store(_replace_events, path, [])
+
+    async def keep_unfinished(self, events: list[Event]) -> None:
+        """They replace those that were kept."""
+        kept_s, ends_s = self._unfinished_ends_s, {event.id: event.end_s for event in events}
+        is_same = ends_s.keys() == kept_s.keys() and all(ends_s[id] - kept_s[id] < _GROWTH_S for id in ends_s)
+        if self._path and not is_same:
+            self._unfinished_ends_s = ends_s
+            await self._store(_replace_events, self._path.with_name(UNFINISHED_FILE), events)
+
+    def _wait_for_recorder(self, events: list[Event], due_s: float) -> None:
+        self._waiting |= {event.id: (event, due_s) for event in events}
+        self._lines += len(events)
 
     async def close(self) -> None:
         if self._worker:
@@ -69,9 +93,7 @@ class EventOutbox:
             new = [event for event in events if event.id not in self._waiting]
             events = new[: max(0, MOST_WAITING - self.waiting)] if is_live else new
             self.dropped += len(new) - len(events)
-            due_s = time.monotonic() + _FIRST_TIMEOUT_S * is_live
-            self._waiting |= {event.id: (event, due_s) for event in events}
-            self._lines += len(events)
+            self._wait_for_recorder(events, time.monotonic() + _FIRST_TIMEOUT_S * is_live)
             await self._store(append_events, self._path, events)
         self._unannounced += events * is_live
         while len(self._unannounced) > _MOST_UNANNOUNCED:

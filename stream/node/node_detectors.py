@@ -20,6 +20,7 @@ from ...codec.errors import InputError, MelwireError
 from ...config.detect import DEFAULT_DETECTOR
 from ...config.send import SendSettings
 from ...detect.choice import DetectorChoice
+from ...detect.events import Event
 from ...detect.labels import labels_named
 from ..blocks import Block
 from ..stages.detection import IDLE_S, MAX_DELAY_S, Turn, Watcher
@@ -114,6 +115,7 @@ class NodeDetectors:
         """Return the blocks that are due for the encoder, each with whether its sound is to be sent."""
         if not is_live:
             self._offline_streams.add(stream)
+        self._watcher.wants_unfinished = is_live and bool(self._settings.spool)  # a card is read again
         step = max(1, round(_LONGEST_HELD_BLOCK_S * block.sample_rate))
         if not self._wanted_labels or len(block.audio) <= step:
             return await self._hear(stream, block, is_muted)
@@ -183,13 +185,12 @@ class NodeDetectors:
         return due
 
     async def _take(self, turn: Turn) -> None:
+        # With those that have ended, so that no kill falls between the two files.
+        await self._outbox.keep_unfinished(self._live(turn.unfinished + turn.ended))
         for found_in in {event.stream for event in turn.ended}:
-            events = [
-                replace(event, captured_s=min(max(event.captured_s or 0, 0), MAX_CAPTURED_MS // 1000))
-                for event in turn.ended
-                if event.stream == found_in
-            ]
+            events = [_timed(event) for event in turn.ended if event.stream == found_in]
             await self._outbox.add(events, is_live=found_in not in self._offline_streams)
+        await self._outbox.keep_unfinished(self._live(turn.unfinished))
         stream = self._last.stream if self._last else None
         for block in turn.blocks:
             if block.stream == stream:
@@ -211,6 +212,9 @@ class NodeDetectors:
             self._decided_s = min(turn.decided_s[stream], reached_s)
         self._turned.set()
 
+    def _live(self, events: list[Event]) -> list[Event]:
+        return [_timed(event) for event in events if event.stream not in self._offline_streams]
+
     def _release(self, most_held_s: float) -> list[tuple[Block, bool]]:
         """Return the blocks that are decided, and the oldest of any that are held beyond that much audio."""
         due = []
@@ -230,6 +234,10 @@ class NodeDetectors:
                 (held.block, (is_wanted or not (is_decided and held.is_scanned)) and not held.is_muted)
             )
         return due
+
+
+def _timed(event: Event) -> Event:
+    return replace(event, captured_s=min(max(event.captured_s or 0, 0), MAX_CAPTURED_MS // 1000))
 
 
 def _find_labels(name: str, labels: list[str]) -> set[str]:

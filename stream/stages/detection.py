@@ -89,6 +89,7 @@ class Turn:
     blocks: list[Block]
     ended: list[Event] = field(default_factory=list)
     open: list[Event] = field(default_factory=list)  # of the streams that it scanned
+    unfinished: list[Event] = field(default_factory=list)  # if asked for: what an end now would give
     decided_s: dict[str, float] = field(default_factory=dict)  # by stream; no unknown event starts sooner
 
 
@@ -111,6 +112,7 @@ class Watcher:
     ) -> None:
         self._is_in_order = is_in_order  # no stream's past will come
         self.idle_s: float = IDLE_S
+        self.wants_unfinished = False
         self._detectors, self._skipped_s, self._max_delay_s = detectors, skipped_s, max_delay_s
         # With each block goes the length of all that its node gave before, which shows what was dropped.
         self._waiting: Queue[tuple[Block, float]] = Queue(
@@ -193,6 +195,8 @@ class Watcher:
             for line in [line for line in lines if now_s - line.heard_s > idle_s]:
                 turn.ended += line.scanner.close()
                 lines.remove(line)
+            if self.wants_unfinished:
+                turn.unfinished += [event for line in lines for event in line.scanner.unfinished_events()]
             if not lines:
                 del self._lines[key]
         return turn

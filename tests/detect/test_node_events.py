@@ -146,6 +146,19 @@ async def test_events_wait_in_the_spool_for_a_recorder_and_are_announced_once(lo
     assert archive.events(label="owl") == []
 
 
+async def test_a_stored_event_lies_on_its_sound_though_the_nodes_clock_drifts(local, tmp_path):
+    async def source():
+        for second, audio in enumerate(yard(12, [9]).reshape(-1, RATE)):
+            yield Block(audio, RATE, second * RATE, EPOCH_S + 0.94 * second, can_wait=True)
+
+    async with running((recorder := Recorder(tmp_path / "archive", local, sync_s=0.1)).run()):
+        await recorder.listening.wait()
+        await Sender("yard", local, detector="unusual", spool=tmp_path / "spool")(source())
+    [event] = (archive := Archive(tmp_path / "archive")).events()
+    audio = archive.read("yard", event.captured_s, event.captured_s + 0.5).audio
+    assert np.abs(audio).argmax() / RATE == pytest.approx(0.25, abs=0.1) and audio.max() > 0.1
+
+
 async def test_a_recorder_stores_a_repeat_once_through_restarts_and_a_torn_line(local, tmp_path):
     path = tmp_path / "yard/2027-01-15/events.jsonl"
     later = Event(5, 6, "owl", 0.5, stream=STREAM, captured_s=EPOCH_S + 5)
@@ -194,6 +207,37 @@ def test_events_reach_the_archive_once_through_an_outage_and_kills(commands, mos
     commands.connected("record", archive, *broker, "--sync-s", "0.1")
     assert commands.start(*send, "--drain").wait(60) == 0
     assert stored(archive) == [0.5, 2.5, 4.5] and stored(tmp_path / "spool") == []
+
+
+@pytest.mark.parametrize("detector", ["unusual", "lasting"])
+def test_a_killed_node_keeps_the_event_that_was_under_way(commands, mosquitto, tmp_path, detector):
+    broker, archive = ("--broker", mosquitto.url), tmp_path / "archive"
+    send = "send", *broker, "--node", "yard", "--spool", tmp_path / "spool"
+    detector = detector if detector == "unusual" else peak_model(tmp_path, join_s=8)
+    node = commands.connected(*send, "-", "--raw", RATE, "--detector", detector, stdin=subprocess.PIPE)
+    node.stdin.write(s16(yard(16, [2, 14])))
+    node.stdin.flush()
+    unfinished = tmp_path / "spool/yard" / event_outbox.UNFINISHED_FILE
+    wait_for(lambda: [one.start_s for one in read_events(unfinished)] == [14])
+    node.send_signal(signal.SIGKILL)
+    node.wait()
+    commands.connected("record", archive, *broker, "--sync-s", "0.1")
+    assert commands.start(*send, "--drain").wait(60) == 0
+    assert stored(archive) == [2, 14] and not unfinished.exists()
+
+
+async def test_what_proves_to_be_no_event_is_not_kept(local, tmp_path):
+    unfinished = tmp_path / "yard" / event_outbox.UNFINISHED_FILE
+    audio = yard(50, [])
+    audio[30 * RATE :] += 0.02 * np.sin(np.arange(20 * RATE) / 10)
+
+    async def source():
+        yield Block(audio[: 32 * RATE], RATE, 0, EPOCH_S, can_wait=True)
+        await until(unfinished.exists)
+        yield Block(audio[32 * RATE :], RATE, 32 * RATE, EPOCH_S + 32, can_wait=True)
+
+    await Sender("yard", local, detector="unusual", spool=tmp_path, give_up_s=0.1)(source())
+    assert stored(tmp_path) == [] and not unfinished.exists()
 
 
 def test_a_card_that_is_sent_again_gives_its_events_once(commands, mosquitto, tmp_path):
