@@ -188,8 +188,10 @@ const actions = {
 function followPlayback() {
   const { positionS } = replay;
   if (positionS !== null) {
-    const hasLeftView = contains(view, cursorS) && !contains(view, positionS);
-    cursorS = positionS;
+    // A selection may end at the view's edge, and its last sample just after that.
+    const endsInView = selection && selection.toS <= view.toS;
+    const hasLeftView = !endsInView && contains(view, cursorS) && !contains(view, positionS);
+    cursorS = Math.min(positionS, selection?.toS ?? Infinity);
     if (hasLeftView && wholeUnit()) show(wholeUnit()(cursorS), "same");
     else if (hasLeftView && cursorS >= view.toS) actions.pan(placeOf(cursorS), "same");
     renderMarks();

@@ -91,7 +91,7 @@ export class Card {
     this.write(".since", node.since_s ? `since ${node.is_since_known ? "" : "before "}${momentText(node.since_s)}` : "");
     this.write(".top", node.top_hz ? `${(node.top_hz / 1000).toFixed(0)} kHz` : "");
     this.part(".ultrasound").hidden = !hasUltrasound(node);
-    if (hasUltrasound(node)) this.part(".ultrasound").style.bottom = `${100 * heightOf(ULTRASOUND_HZ, node.top_hz)}%`;
+    if (hasUltrasound(node)) this.part(".ultrasound").style.top = `${100 - 100 * heightOf(ULTRASOUND_HZ, node.top_hz)}%`;
     this.write(".level span", level(node));
     this.part(".meter div").style.width = `${Math.max(0, 100 + (100 * (node.level_db ?? -120)) / METER_RANGE_DB)}%`;
     this.write(".codec", kbps(node.codec_kbps));

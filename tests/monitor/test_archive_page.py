@@ -256,3 +256,24 @@ async def test_stereo_stays_and_ultrasound_has_its_band_and_is_heard_only_slowed
         slowed = await play("bats")
         assert np.abs(np.fft.rfft(slowed["samples"], slowed["rate"])).argmax() == pytest.approx(7000, abs=20)
         assert len(slowed["samples"]) / slowed["rate"] == pytest.approx(3, abs=0.05)
+
+
+async def test_a_typed_span_is_still_in_view_and_downloaded_after_it_has_been_played(record, chromium):
+    record("n", T + 0.5233, 6, 1000)
+    async with serving(None, **record.settings) as url, browsing(chromium, **BERLIN) as page:
+        await page.goto(f"{url}archive#node=n&from=2027-01-15T08:00:00Z&to=2027-01-15T08:01:00Z")
+        await expect(page.locator("#node")).to_have_text("n")
+        await page.locator("#from").fill("2027-01-15T09:00:01")
+        await page.locator("#to").fill("2027-01-15T09:00:03")
+        typed = await page.locator("#range").text_content()
+        # A frame is drawn after the last sample has played, and before the player has noticed.
+        await page.evaluate("""() => {
+          const wait = setTimeout;
+          window.setTimeout = (action, ms) => wait(action, ms === 100 ? 3000 : ms);
+        }""")
+        await page.locator("#play").click()
+        await until_true(page, "played.length && document.querySelector('#play').textContent == 'Play'")
+        assert await page.locator("#range").text_content() == typed
+        async with page.expect_download() as download:
+            await page.locator("#download").click()
+        assert (await download.value).suggested_filename == "n_20270115T080001Z.wav"
