@@ -5,7 +5,6 @@ python bench/fleet_monitor.py [--nodes 50] [--packet-ms 100]
 
 import asyncio
 import itertools
-import json
 import socket
 import subprocess
 import time
@@ -49,38 +48,37 @@ def count_columns(data):
     return columns
 
 
-async def pass_recent_past(feed, nodes):
-    """A new page is first sent each node's last seconds. Return when columns come at their usual rate."""
-    while True:
-        began_s, columns = time.monotonic(), 0
-        while (elapsed_s := time.monotonic() - began_s) < 2:
-            columns += 0 if isinstance(data := (await feed.receive()).data, str) else count_columns(data)
-        if 0.85 < columns / (nodes * COLUMNS_PER_S * elapsed_s) < 1.15:
-            return
+async def read_feed(feed, pid, seconds):
+    """Return the share of a core that the monitor took, the columns, and when they came."""
+    used_s, times_s, columns = cpu_s(pid), [time.monotonic()], 0
+    while times_s[-1] - times_s[0] < seconds:
+        if not isinstance(data := (await feed.receive()).data, str):
+            columns += count_columns(data)
+            times_s.append(time.monotonic())
+    return (cpu_s(pid) - used_s) / (times_s[-1] - times_s[0]), columns, times_s
 
 
 async def watch(port, pid, args):
+    """A new page is first sent each node's last seconds, so its first period costs more than the next."""
     await asyncio.sleep(WARM_UP_S)
     used_s, began_s = cpu_s(pid), time.monotonic()
     await asyncio.sleep(args.seconds)
     unseen_cores = (cpu_s(pid) - used_s) / (time.monotonic() - began_s)
     async with aiohttp.ClientSession() as client, client.ws_connect(f"http://127.0.0.1:{port}/feed") as feed:
-        await pass_recent_past(feed, args.nodes)
-        used_s, early_mb, times_s, columns = cpu_s(pid), memory_mb(pid), [time.monotonic()], 0
+        used_s, start_s = cpu_s(pid), time.monotonic() + 1
+        while time.monotonic() < start_s:
+            await feed.receive()
+        opening_s, early_mb = cpu_s(pid) - used_s, memory_mb(pid)
         with stalled_viewer(port):
-            while times_s[-1] - times_s[0] < args.seconds:
-                if isinstance(data := (await feed.receive()).data, str):
-                    nodes = json.loads(data)["nodes"]
-                else:
-                    columns += count_columns(data)
-                    times_s.append(time.monotonic())
-            elapsed_s = times_s[-1] - times_s[0]
-            cores, late_mb = (cpu_s(pid) - used_s) / elapsed_s, memory_mb(pid)
-    drawn = columns / (args.nodes * COLUMNS_PER_S * elapsed_s)
-    pause_s = max(later - earlier for earlier, later in itertools.pairwise(times_s))
+            first_cores, _, first_times_s = await read_feed(feed, pid, args.seconds)
+            steady_cores, columns, times_s = await read_feed(feed, pid, args.seconds)
+            late_mb = memory_mb(pid)
+    drawn = columns / (args.nodes * COLUMNS_PER_S * (times_s[-1] - times_s[0]))
+    pause_s = max(later - earlier for earlier, later in itertools.pairwise(first_times_s + times_s))
     print(
-        f"{len(nodes)} nodes at {args.packet_ms} ms: {unseen_cores:.1%} of a core with no page, "
-        f"{cores:.1%} with two; {early_mb:.0f} MB, then {late_mb:.0f} MB"
+        f"{args.nodes} nodes at {args.packet_ms} ms: {unseen_cores:.1%} of a core with no page. "
+        f"A page's first second takes {opening_s:.2f} s. With two pages, {first_cores:.1%} from then on, "
+        f"and {steady_cores:.1%} in the next {args.seconds:g} s; {early_mb:.0f} MB, then {late_mb:.0f} MB"
     )
     print(
         f"Beside a stalled viewer, the other got {drawn:.1%} of the columns, "
@@ -96,7 +94,7 @@ async def run(broker, port, pid, args):
             yield block
 
     model = Replay(speech(args.audio), packet_ms=args.packet_ms)
-    watching = asyncio.create_task(asyncio.wait_for(watch(port, pid, args), limit_s := 2 * args.seconds + 60))
+    watching = asyncio.create_task(asyncio.wait_for(watch(port, pid, args), limit_s := 3 * args.seconds + 60))
     senders = [
         Sender(f"node-{number}", broker.url, model=model)(
             while_watching(model.source(limit_s, number / args.nodes))
