@@ -116,7 +116,7 @@ class Feeds:
 
     async def listen(self, node: str) -> AsyncGenerator[Update, None]:
         steps: Queue[Step] = Queue(MAX_AHEAD_S, "drop_oldest", weigh=_duration_s)
-        framer, dropped = PacketFramer(), 0
+        framer, dropped = PacketFramer(self._get_model), 0
         if watch := self.fleet.watches.get(node):
             watch.tracker.need_sync()
         self._listeners.append((node, steps))
@@ -124,8 +124,8 @@ class Feeds:
             async for step in steps:
                 if steps.dropped > dropped:
                     dropped = steps.dropped
-                    yield notice("The connection to the monitor is too slow, and some sound was skipped.")
-                for message in framer.frame(step):
+                    yield notice("The monitor or its connection is too slow, and some sound was skipped.")
+                async for message in framer.frame(step):
                     yield message
         finally:
             self._listeners.remove((node, steps))
@@ -184,7 +184,8 @@ class Feeds:
     async def _draw(self) -> None:
         with contextlib.closing(Worker("spectrograms", runs_model=True)) as worker:
             while True:
-                await asyncio.sleep(_DRAW_EVERY_S)
+                is_behind = any(card.undrawn_s > _MAX_LAG_S for _, card in self._shown_cards())
+                await asyncio.sleep(0 if is_behind else _DRAW_EVERY_S)
                 while self._new_streams:
                     await self._find_model(worker, *self._new_streams.popitem())
                 for node in self._cards.keys() - self.fleet.watches.keys():
@@ -202,12 +203,16 @@ class Feeds:
                     if shown := [record for node, record in records.items() if viewer.shows(node)]:
                         viewer.updates.offer(b"".join(shown))
 
+    def _shown_cards(self) -> Iterator[tuple[str, _Card]]:
+        """Yield those that have something to draw."""
+        for node, card in self._cards.items():
+            if card.undrawn and any(viewer.shows(node) for viewer in self._viewers):
+                yield node, card
+
     def _take_jobs(self) -> dict[str, tuple[_Card, list[Step]]]:
         """Cards that have come into sight catch up a few at a time, so that the others keep moving."""
         jobs, room_s = {}, _CATCH_UP_S
-        for node, card in self._cards.items():
-            if not (card.undrawn and any(viewer.shows(node) for viewer in self._viewers)):
-                continue
+        for node, card in self._shown_cards():
             if card.undrawn_s > _MAX_LAG_S:
                 if room_s <= 0:
                     continue

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
+from ...audio.pcm import to_bytes
 from ...audio.retiming import SLOWED_TAG
 from ...codec.errors import InputError
 from ...codec.packets import Packet
@@ -28,6 +29,7 @@ from ...stream.archive.read.selection import Selection
 from ...stream.archive.read.tracks import Track
 from ...stream.archive.spans import EARLIEST_S, LATEST_S, Span, iso_time
 from ..web import file_route, web
+from ..weights import runs_in_page
 from .cache import SummaryCache
 from .columns import LEVEL_STEP_DB, rows_hz
 from .drawing import Drawing, Painter
@@ -148,7 +150,10 @@ class HistoryRoutes:
         return sorted({one.id: one for one in found}.values(), key=_start_s)
 
     async def _sound(self, request: web.Request) -> web.Response:
-        """Give the span's first few seconds of audio, passing over a gap, as a .mlw file of one stream."""
+        """Give the span's first few seconds of audio, passing over a gap, as a .mlw file of one stream.
+
+        If the page cannot decode that, they are 16-bit samples, and `X-Channels` stands for `X-Model`.
+        """
         subject, span = _asked(request)
         return await self._in("listening", lambda: self._read_sound(subject, span))
 
@@ -161,7 +166,9 @@ class HistoryRoutes:
         chunk = Span(recorded[0].start_s, min(recorded[0].end_s, recorded[0].start_s + _CHUNK_S))
         for track, start, end in self._archive.select(node, chunk, stream).stretches():
             if (end - start) / track.clock_hz > _SLIVER_S:
-                return _coded(track, start, end)
+                if runs_in_page(self._archive.model_of(track.info)):
+                    return _coded(track, start, end)
+                return _decoded(self._archive.select(node, Span(*map(track.time_s, (start, end))), stream))
         # Coverage bridges a clock's slip, in which there is nothing to hear.
         rest = Span(chunk.end_s, span.end_s)
         return self._read_sound(subject, rest) if rest.duration_s > 0 else web.Response(status=204)
@@ -212,13 +219,19 @@ def _coded(track: Track, start: int, end: int) -> web.Response:
     last = (end - 1 + info.frame_samples) // info.packet_samples
     packets = list(track.packets(start, end))
     packets += [Packet(last, b"", True)] * (not packets or packets[-1].index < last)
-    headers = {
-        "X-Start": repr(track.time_s(start)),
-        "X-End": repr(track.time_s(end)),
-        "X-Rate": str(track.clock_hz),  # which is not the file's, for a bat recording that was slowed down
-        "X-Model": info.model_id.hex(),
-    }
+    # The rate is not the file's, for a bat recording that was slowed down.
+    headers = _placing(track.time_s(start), track.time_s(end), track.clock_hz)
+    headers["X-Model"] = info.model_id.hex()
     return web.Response(body=b"".join(cut_stream(info, packets, start, end - start, {})), headers=headers)
+
+
+def _decoded(cut: Selection) -> web.Response:
+    headers = _placing(cut.start_s, cut.end_s, cut.sample_rate) | {"X-Channels": str(cut.channels)}
+    return web.Response(body=b"".join(to_bytes(audio, "s16") for audio in cut.audio()), headers=headers)
+
+
+def _placing(start_s: float, end_s: float, rate_hz: int) -> dict[str, str]:
+    return {"X-Start": repr(start_s), "X-End": repr(end_s), "X-Rate": str(rate_hz)}
 
 
 def _start_s(event: Event) -> float:

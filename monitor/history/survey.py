@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ...codec.packets import CodecModel, StreamInfo
 from ...stream.archive.names import parse_name
 from ...stream.archive.read.archive import Archive
 from ...stream.archive.read.catalog import NodeRecordings
@@ -76,6 +77,9 @@ class SurveyedArchive(Archive):
     def select(self, node: str, span: Span, stream: str | None) -> Selection:
         """As `cut`, but it may be empty."""
         return Selection(node, span, self._contents(node, span), self._get_model, stream)
+
+    def model_of(self, info: StreamInfo) -> CodecModel:
+        return self._get_model(info)
 
     def survey(self, node: str, span: Span, stream: str | None, *, with_files: bool = True) -> Survey:
         wider = Span(span.start_s, min(span.end_s + _LOOK_AHEAD_S, LATEST_S))

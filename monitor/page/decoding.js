@@ -18,7 +18,15 @@ function modelOf(id) {
   return models.get(id);
 }
 
+// The monitor sends samples where it has a model that no browser can run.
+function deinterleaved(bytes, channels) {
+  const samples = new Int16Array(bytes);
+  const length = samples.length / channels;
+  return Array.from({ length: channels }, (_, channel) => Float32Array.from({ length }, (_, at) => samples[at * channels + channel] / 32768));
+}
+
 export async function decodeSound(response) {
+  if (response.headers.has("X-Channels")) return deinterleaved(await response.arrayBuffer(), Number(response.headers.get("X-Channels")));
   const [bytes, model] = await Promise.all([response.arrayBuffer(), modelOf(response.headers.get("X-Model"))]);
   return (await (await codec()).decode(new Uint8Array(bytes), { model })).channelData;
 }
@@ -38,7 +46,8 @@ function* packetsOf(message, firstIndex) {
 }
 
 export class LiveStream {
-  static async open({ model_id, sample_rate, channels, frame_samples, packet_frames, independent, first_index }) {
+  static async open({ model_id, sample_rate, channels, frame_samples, packet_frames, independent, first_index, is_decoded }) {
+    if (is_decoded) return { decode: (message) => [deinterleaved(message, channels)], close() {} };
     const model = await modelOf(model_id);
     const stream = { modelId: model_id, sampleRate: sample_rate, channels, frameSamples: frame_samples, packetFrames: packet_frames, independent };
     const decoder = await (await codec()).PayloadDecoder.create(stream, { model });

@@ -85,7 +85,8 @@ export class Player {
 
   async receive(data, socket) {
     if (typeof data !== "string") return this.stream?.decode(data).forEach((chunk) => this.add(chunk));
-    const { notice, stream: description } = JSON.parse(data);
+    const { notice, refusal, stream: description } = JSON.parse(data);
+    if (refusal) throw new Error(refusal);
     if (notice) return void (this.loss = notice);
     this.stream?.close();
     this.stream = null;

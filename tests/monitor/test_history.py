@@ -145,7 +145,7 @@ async def test_a_missing_model_is_named_and_hides_nothing_else(record, view_s):
         sound, download = [
             await get(client, what, T + 41, T + 44, check="") for what in ("sound", "download")
         ]
-        for refusal in download, await client.get(f"/models/{sound.headers['X-Model']}"):
+        for refusal in sound, download, await client.get(f"/models/{b'not here'.hex()}"):
             assert "--model PACK_DIR" in await refusal.text()
     assert "--model PACK_DIR" in found["problem"]
     assert State.UNREADABLE in found["states"]

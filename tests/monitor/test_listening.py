@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.async_api import expect
 
-from melwire.monitor import health, live, weights
+from melwire.monitor import health, live
 from melwire.stream import Block, Sender
 from melwire.stream.wire.bundles import pack_bundle
 from melwire.stream.wire.control import Status
@@ -187,15 +187,3 @@ async def test_the_page_is_sent_packets_and_decodes_them_as_a_receiver_does(loca
         heard = np.concatenate([one["samples"] for one in await page.evaluate("played")])
     assert heard == pytest.approx(decoded(bundles).ravel(), abs=1e-3)
     assert sum(sent_bytes) < 1.15 * 3 * 12_000 / 8
-
-
-async def test_a_listener_to_a_model_that_no_browser_runs_is_told_what_to_do(
-    local, chromium, model, monkeypatch
-):
-    monkeypatch.setattr(weights, "MdctModel", int)  # so that the bundled model is of another kind
-    async with serving(local) as url, browsing(chromium) as page, running(Sender("n", local)(talking())):
-        await page.goto(url)
-        await page.get_by_role("button", name="Listen to n").click()
-        await expect(page.locator("#player")).to_contain_text(
-            f"cannot run the model {model.name}; hear it with"
-        )
