@@ -67,7 +67,7 @@ class _Screen:
             self.draw("")
             say(f"{at.track + 1}/{self._track_count}  {at.title}")
         length = "" if at.duration_s is None else f" / {_minutes(at.duration_s)}"
-        hint = "paused; space goes on" if player.is_paused else _KEYS if sys.stdin.isatty() else ""
+        hint = "paused; space goes on" if player.is_paused else _KEYS if os.isatty(0) else ""
         self.draw(f"{_minutes(at.time_s)}{length}  {hint}")
 
     def draw(self, line: str) -> None:

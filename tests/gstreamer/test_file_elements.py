@@ -8,8 +8,10 @@ import warnings
 import numpy as np
 import pytest
 import soundfile
+from PIL import Image
 
 import melwire
+from melwire.cli.main import main
 
 from ..conftest import snr_db, tone, voice
 from ..libmelwire.vectors import FILES, FOLDER, assert_conforms
@@ -44,6 +46,17 @@ def test_a_vector_through_decodebin(gst, path, source):
 @pytest.fixture(scope="module")
 def talk():
     return melwire.encode(voice(5), 16_000, tags={"title": "Talk"}, packet_ms=200)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_cut_file_with_a_large_cover_plays_its_part(gst, talk, source):
+    whole, part, cover = (str(gst.folder / name) for name in ("whole.mlw", "part.mlw", "cover.png"))
+    (gst.folder / "whole.mlw").write_bytes(talk)
+    Image.frombytes("L", (400, 400), random.Random(0).randbytes(160_000)).save(cover)
+    assert main(["tag", whole, "--cover", cover]) == 0
+    assert main(["cut", whole, part, "--start", "2.25", "--duration", "1"]) == 0
+    audio = decode(gst, (gst.folder / "part.mlw").read_bytes(), source)[0]
+    assert snr_db(melwire.decode(talk)[0][36_000:52_000], audio) > 60
 
 
 def spoil(data, kind):
