@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(melwire VERSION 0.3.0 LANGUAGES C
     DESCRIPTION "The Melwire neural audio codec")
 
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 option(BUILD_SHARED_LIBS "Build a shared library, and not a static one" ON)
@@ -63,7 +64,8 @@ file(RELATIVE_PATH bin_to_lib
 set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
 add_library(tool_parts STATIC
-    tools/command.c tools/wav_reader.c tools/wav_tags.c tools/wav_writer.c)
+    tools/command.c tools/ultrasound.c
+    tools/wav_reader.c tools/wav_tags.c tools/wav_writer.c)
 target_link_libraries(tool_parts PUBLIC melwire m)
 target_compile_definitions(tool_parts PUBLIC
     _POSIX_C_SOURCE=200809L _FILE_OFFSET_BITS=64)
@@ -77,6 +79,11 @@ endforeach()
 install(TARGETS melwire EXPORT melwire)
 install(TARGETS mlwenc mlwdec)
 install(EXPORT melwire NAMESPACE melwire:: FILE melwire-config.cmake
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/melwire)
+
+write_basic_package_version_file(melwire-config-version.cmake
+    COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/melwire-config-version.cmake
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/melwire)
 
 file(RELATIVE_PATH pkgconfig_to_prefix

@@ -44,6 +44,10 @@ struct mlw_reader {
     int next_payload;
     uint64_t position, clipped_samples;
 
+    /* Offsets in the file. Finding the position again, after a scan, passes
+     * damage that has been reported already. */
+    uint64_t reported_to, repeats_to;
+
     /* In a last interval that has no checksum, packets that look damaged. */
     uint64_t suspect_from, suspect_to;
     int suspect_tail_samples;
@@ -308,11 +312,8 @@ int mlw_reader_length(mlw_reader *reader, uint64_t *samples)
     return status;
 }
 
-int mlw_reader_seek(mlw_reader *reader, uint64_t sample)
+static int move_to(mlw_reader *reader, uint64_t sample)
 {
-    if (!reader || !reader->parser.has_stream)
-        return MLW_ERROR_ARGUMENT;
-
     int status =
         sample < FAR_SAMPLE ? scan(reader, sample) : MLW_ERROR_POSITION;
 
@@ -321,11 +322,24 @@ int mlw_reader_seek(mlw_reader *reader, uint64_t sample)
 
     reader->position = sample;
     reader->is_placed = true;
+    reader->repeats_to = reader->reported_to;
     return MLW_OK;
 }
 
+int mlw_reader_seek(mlw_reader *reader, uint64_t sample)
+{
+    if (!reader || !reader->parser.has_stream)
+        return MLW_ERROR_ARGUMENT;
+
+    int status = move_to(reader, sample);
+
+    if (!status)
+        reader->reported_to = reader->repeats_to = 0;
+    return status;
+}
+
 /* Report damage that took these packets, unless a seek has passed over it. */
-static void report(const mlw_reader *reader, mlw_damage damage, uint64_t from,
+static void report(mlw_reader *reader, mlw_damage damage, uint64_t from,
                    uint64_t to, int tail_samples)
 {
     const mlw_source *source = &reader->parser.source;
@@ -342,7 +356,12 @@ static void report(const mlw_reader *reader, mlw_damage damage, uint64_t from,
         damage.samples = position_of(reader, end) - damage.first_sample;
     }
 
-    if (damage.reason && source->report)
+    if (!damage.reason || (damage.offset < reader->repeats_to &&
+                           damage.first_sample <= reader->position))
+        return;
+
+    reader->reported_to = damage.offset + 1;
+    if (source->report)
         source->report(source->context, &damage);
 }
 
@@ -506,7 +525,7 @@ int mlw_reader_read(mlw_reader *reader, float *audio, int samples)
         return MLW_ERROR_ARGUMENT;
 
     int status = reader->is_placed ? reader->decoder->failure
-                                   : mlw_reader_seek(reader, reader->position);
+                                   : move_to(reader, reader->position);
     size_t channels = (size_t)stream_of(reader)->channels;
 
     while (!status && reader->position < reader->parser.header.kept_samples) {

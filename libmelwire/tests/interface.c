@@ -102,6 +102,24 @@ static void a_seek_gives_the_samples_of_a_full_decode(void)
     }
 }
 
+static void asking_for_the_length_repeats_no_report(void)
+{
+    MemoryFile file = make_mono_file();
+    mlw_reader *reader;
+    mlw_header header;
+    uint64_t length;
+    float part[9];
+
+    file.data[6] ^= 1; /* in the header */
+    CHECK(!open_reader(&file, &reader, &header));
+    CHECK(read_audio(reader, 1, part, COUNT(part)) && file.damage_count == 1);
+    CHECK(!mlw_reader_length(reader, &length));
+    CHECK(read_audio(reader, 1, part, COUNT(part)) && file.damage_count == 1);
+
+    CHECK(!mlw_reader_seek(reader, 0));
+    CHECK(read_audio(reader, 1, part, COUNT(part)) && file.damage_count == 2);
+}
+
 static void tags_come_back(void)
 {
     MemoryFile file = make_file(model_for(NULL), &MONO, NULL, 0, 1);
@@ -239,6 +257,7 @@ int main(void)
         files_come_back_whole_with_each_model,
         a_file_does_not_depend_on_its_pieces,
         a_seek_gives_the_samples_of_a_full_decode,
+        asking_for_the_length_repeats_no_report,
         tags_come_back,
         wrong_settings_are_named,
         a_damaged_model_is_refused,

@@ -1,4 +1,7 @@
 /* A tool's messages, arguments, model and files. */
+#define _GNU_SOURCE /* for O_TMPFILE, where there is one */
+#define _DARWIN_C_SOURCE
+
 #include "command.h"
 
 #include <errno.h>
@@ -12,11 +15,15 @@
 #include <unistd.h>
 
 enum {
-    MAX_MODEL_BYTES = 1 << 28
+    MAX_MODEL_BYTES = 1 << 28,
+    LINK_BYTES = 32,
 };
 
-/* Output is written under this name, until it is whole. */
+/* Until it is whole, output has no name, so that even a kill leaves nothing. It
+ * is then found by this link. Without such files, it has a hidden name. */
+static char nameless_link[LINK_BYTES];
 static char *volatile unfinished_path;
+static const char *final_path; /* after any symbolic links */
 
 static void remove_unfinished(void)
 {
@@ -194,22 +201,42 @@ FILE *open_input(const Command *command)
     return file;
 }
 
+static char *path_beside_output(const Command *command, const char *name)
+{
+    const char *slash = strrchr(final_path, '/');
+    size_t folder_length = slash ? (size_t)(slash + 1 - final_path) : 0;
+    char *path = allocate(command, folder_length + strlen(name));
+
+    memcpy(path, final_path, folder_length);
+    strcpy(path + folder_length, name);
+    return path;
+}
+
+static FILE *open_nameless(const Command *command)
+{
+    int descriptor = -1;
+    char *folder = path_beside_output(command, ".");
+
+#ifdef O_TMPFILE
+    if (!access("/proc/self/fd", F_OK))
+        descriptor = open(folder, O_TMPFILE | O_WRONLY, 0666);
+#endif
+    free(folder);
+    if (descriptor < 0)
+        return NULL;
+
+    snprintf(nameless_link, LINK_BYTES, "/proc/self/fd/%d", descriptor);
+    return fdopen(descriptor, "wb");
+}
+
 static FILE *open_unfinished(const Command *command)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
-    static const char name[] = ".mlw-part-XXXXXX";
-    const char *slash = strrchr(command->output_path, '/');
-    size_t folder_length =
-        slash ? (size_t)(slash + 1 - command->output_path) : 0;
-    char *path = allocate(command, folder_length + sizeof name);
+    char *path = path_beside_output(command, ".mlw-part-XXXXXX");
     mode_t mask = umask(0);
-
-    umask(mask);
-    memcpy(path, command->output_path, folder_length);
-    memcpy(path + folder_length, name, sizeof name);
-
     int descriptor = mkstemp(path);
 
+    umask(mask);
     if (descriptor < 0)
         return NULL;
 
@@ -222,43 +249,87 @@ static FILE *open_unfinished(const Command *command)
     return fdopen(descriptor, "wb");
 }
 
+static bool is_open_as(const struct stat *found, FILE *file)
+{
+    struct stat other;
+
+    return !fstat(fileno(file), &other) && other.st_dev == found->st_dev &&
+           other.st_ino == found->st_ino;
+}
+
+static void refuse_to_replace(const Command *command)
+{
+    fail(command, "%s exists; name another file, or give --force",
+         command->output_path);
+}
+
 FILE *open_output(const Command *command, FILE *input)
 {
     const char *path = command->output_path;
-    struct stat found, source;
+    struct stat found;
+    bool is_dash = !strcmp(path, "-");
+    bool exists = is_dash ? !fstat(STDOUT_FILENO, &found) : !stat(path, &found);
+    bool is_file = exists && S_ISREG(found.st_mode);
 
-    if (!strcmp(path, "-")) {
+    if (is_file && is_open_as(&found, input))
+        fail(command, "%s is the input; name another file", path);
+
+    if (is_dash || (exists && is_open_as(&found, stdout))) {
         if (isatty(STDOUT_FILENO))
             fail(command, "this output is not for a terminal; name a file, or "
                           "use a pipe");
         return stdout;
     }
-
-    bool exists = !stat(path, &found);
-    bool is_file = exists && S_ISREG(found.st_mode);
-
-    if (is_file && !fstat(fileno(input), &source) &&
-        source.st_dev == found.st_dev && source.st_ino == found.st_ino)
-        fail(command, "%s is the input; name another file", path);
     if (is_file && !command->force)
-        fail(command, "%s exists; name another file, or give --force", path);
+        refuse_to_replace(command);
 
-    /* A pipe or a device is written as it is. */
-    FILE *file =
-        exists && !is_file ? fopen(path, "wb") : open_unfinished(command);
+    FILE *file = NULL;
+
+    if (exists && !is_file) /* a pipe or a device is written as it is */
+        file = fopen(path, "wb");
+    else if ((final_path = exists ? realpath(path, NULL) : path) &&
+             !(file = open_nameless(command)))
+        file = open_unfinished(command);
 
     if (!file)
         fail(command, "%s: %s", path, strerror(errno));
     return file;
 }
 
+bool is_output_hidden(void)
+{
+    return final_path;
+}
+
+/* A link cannot replace a file, so it goes to a spare name first. */
+static bool link_nameless(const Command *command)
+{
+    char name[LINK_BYTES];
+
+    for (int i = 0;; i++) {
+        snprintf(name, sizeof name, ".mlw-part-%d", i);
+
+        char *path = path_beside_output(command, name);
+
+        if (!linkat(AT_FDCWD, nameless_link, AT_FDCWD, path, AT_SYMLINK_FOLLOW))
+            return (unfinished_path = path);
+        if (errno != EEXIST)
+            return false;
+        free(path);
+    }
+}
+
 void finish_output(const Command *command, FILE *output)
 {
     bool failed = fflush(output) || ferror(output) ||
-                  (unfinished_path && fsync(fileno(output)));
+                  (final_path && fsync(fileno(output)));
 
-    if (failed || fclose(output) ||
-        (unfinished_path && rename(unfinished_path, command->output_path)))
+    /* Another program may have made it meanwhile. */
+    if (!failed && final_path && !command->force && !access(final_path, F_OK))
+        refuse_to_replace(command);
+
+    if (failed || (*nameless_link && !link_nameless(command)) ||
+        fclose(output) || (final_path && rename(unfinished_path, final_path)))
         fail(command, "%s: %s", command->output_path, strerror(errno));
     unfinished_path = NULL;
 }

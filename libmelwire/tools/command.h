@@ -42,4 +42,7 @@ mlw_model *load_model(const Command *command, const mlw_stream *stream);
  * file only with `force`. */
 FILE *open_input(const Command *command);
 FILE *open_output(const Command *command, FILE *input);
+
+/* Whether it is a new file, which nobody sees before it is finished. */
+bool is_output_hidden(void);
 void finish_output(const Command *command, FILE *output);

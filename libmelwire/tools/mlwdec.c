@@ -1,10 +1,12 @@
 /* mlwdec: a .mlw file to a WAV file. */
 #include <errno.h>
+#include <fcntl.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "wav.h"
@@ -36,7 +38,7 @@ typedef struct {
     const Command *command;
     FILE *file;
     bool is_pipe;
-    uint64_t offset;
+    uint64_t offset; /* in a pipe, how far it is; in a file, where it began */
     double sample_rate_hz;
     uint64_t damage_count;
 } Input;
@@ -67,23 +69,29 @@ static Options parse(Command *command, char **arguments)
     return options;
 }
 
+/* A pipe gives what has come, so that a live stream is not held up. */
 static ptrdiff_t read_bytes(void *context, uint64_t offset, void *bytes,
                             size_t size)
 {
     Input *input = context;
+    int descriptor = fileno(input->file);
+    uint64_t to_skip;
+    ssize_t found;
 
-    if (!input->is_pipe && offset != input->offset) {
-        if (fseeko(input->file, (off_t)(offset - input->offset), SEEK_CUR))
-            return MLW_ERROR_IO;
-        input->offset = offset;
+    if (!input->is_pipe) {
+        found = pread(descriptor, bytes, size, (off_t)(input->offset + offset));
+        return found < 0 ? MLW_ERROR_IO : found;
     }
-    while (input->offset < offset && getc(input->file) != EOF)
-        input->offset++;
 
-    size_t found = fread(bytes, 1, size, input->file);
-
-    input->offset += found;
-    return ferror(input->file) ? MLW_ERROR_IO : (ptrdiff_t)found;
+    do {
+        to_skip = offset - input->offset;
+        found = read(descriptor, bytes,
+                     to_skip && to_skip < size ? (size_t)to_skip : size);
+        if (found < 0)
+            return MLW_ERROR_IO;
+        input->offset += (uint64_t)found;
+    } while (to_skip && found);
+    return found;
 }
 
 static void report(void *context, const mlw_damage *damage)
@@ -152,7 +160,7 @@ static void decode(const Command *command, mlw_reader *reader, uint64_t skip,
         }
         if (!skip)
             wav_write(wav, audio, (size_t)samples);
-        if (ferror(wav->file))
+        if ((!is_output_hidden() && fflush(wav->file)) || ferror(wav->file))
             fail(command, "%s: %s", command->output_path, strerror(errno));
         *left -= (unsigned)samples;
     }
@@ -188,6 +196,7 @@ int main(int count, char **arguments)
     mlw_header header;
 
     input.is_pipe = ftello(input.file) < 0;
+    input.offset = input.is_pipe ? 0 : (uint64_t)ftello(input.file);
 
     mlw_reader *reader = open_reader(&command, &input, &header);
     uint64_t start = (uint64_t)rint(options.start_s * input.sample_rate_hz);
@@ -200,7 +209,8 @@ int main(int count, char **arguments)
     WavWriter wav = {.file = open_output(&command, input.file),
                      .format = options.format};
 
-    wav.is_seekable = wav.file != stdout;
+    wav.is_seekable =
+        !ftello(wav.file) && !(fcntl(fileno(wav.file), F_GETFL) & O_APPEND);
     start_wav(&command, &header, &wav);
     decode(&command, reader, start,
            (uint64_t)rint(options.duration_s * input.sample_rate_hz), &wav);

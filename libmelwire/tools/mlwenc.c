@@ -4,12 +4,19 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
+#include "ultrasound.h"
 #include "wav.h"
 
 enum {
-    MAX_ORDINARY_RATE_HZ = 48000
+    MAX_PACKET_MS = 1000,
+
+    /* An AudioMoth stands for a silence that it skipped with one block: a count
+     * in samples of +1 and -1, and then zeros. */
+    SKIP_COUNT_SAMPLES = 32,
+    SKIP_BLOCK_SAMPLES = 256,
 };
 
 static const char USAGE[] =
@@ -18,7 +25,7 @@ static const char USAGE[] =
     "  --bitrate KBPS  over all channels (default: by the sample rate)\n"
     "  --quality Q     0 to 10, in place of a bitrate\n"
     "  --packet-ms MS  20 to 1000, a multiple of 20 (default 1000)\n"
-    "  --full-band     keep sound above 20 kHz (the default above 48 kHz)\n"
+    "  --full-band     code sound above 20 kHz (default: if there is some)\n"
     "  --no-full-band  do not\n"
     "  --model M       a bundled model's name, or a file of flat weights\n"
     "  --force         replace OUT.mlw if it exists\n"
@@ -30,6 +37,24 @@ typedef struct {
     mlw_settings settings;
     bool chose_band;
 } Options;
+
+typedef struct {
+    const Command *command;
+    const mlw_model *model;
+    mlw_settings settings;
+    WavReader wav;
+    uint64_t samples;
+
+    bool is_audiomoth;
+    int skip_samples; /* that so far look like its block for a silence */
+
+    /* A pipe cannot be read twice, so it may be coded at both bands. */
+    mlw_writer *writer, *spare_writer;
+    FILE *output, *spare_output;
+    UltrasoundMeter *meter; /* while the band is not known to be right */
+} Encoding;
+
+static float block[BLOCK_SAMPLES * MLW_MAX_CHANNELS];
 
 static Options parse(Command *command, char **arguments)
 {
@@ -62,15 +87,18 @@ static Options parse(Command *command, char **arguments)
     return options;
 }
 
+/* What goes to a pipe leaves at once, since it may be live. */
 static bool write_bytes(void *file, const void *bytes, size_t size)
 {
-    return fwrite(bytes, size, 1, file);
+    return fwrite(bytes, size, 1, file) &&
+           (is_output_hidden() || !fflush(file));
 }
 
-static mlw_writer *set_up_writer(const Command *command,
-                                 const mlw_settings *settings)
+static mlw_writer *set_up_writer(const Encoding *encoding)
 {
-    mlw_model *model = load_model(command, NULL);
+    const Command *command = encoding->command;
+    const mlw_model *model = encoding->model;
+    const mlw_settings *settings = &encoding->settings;
     size_t size = mlw_writer_size(model, settings);
     mlw_writer *writer;
     mlw_stream stream;
@@ -106,9 +134,14 @@ static void convert_from_latin_1(const Command *command, mlw_tag *tag)
     *out = 0;
 }
 
-static void start_file(const Command *command, mlw_writer *writer,
-                       WavReader *wav, FILE *output)
+static mlw_writer *start_file(Encoding *encoding, bool full_band, FILE *output)
 {
+    const Command *command = encoding->command;
+    WavReader *wav = &encoding->wav;
+
+    encoding->settings.full_band = full_band;
+
+    mlw_writer *writer = set_up_writer(encoding);
     int status = mlw_writer_start(writer, write_bytes, output, wav->tags,
                                   wav->tag_count);
 
@@ -119,61 +152,238 @@ static void start_file(const Command *command, mlw_writer *writer,
                                   wav->tag_count);
     }
     check(command, command->output_path, status);
+    return writer;
 }
 
-/* Return how many samples there were. */
-static uint64_t encode(const Command *command, mlw_writer *writer,
-                       WavReader *wav)
+static bool is_from_audiomoth(const WavReader *wav)
 {
-    static float audio[BLOCK_SAMPLES * MLW_MAX_CHANNELS];
-    uint64_t total = 0;
+    for (size_t i = 0; i < wav->tag_count; i++)
+        if (strstr(wav->tags[i].value, "AudioMoth"))
+            return wav->format.channels == 1;
+    return false;
+}
 
-    for (size_t samples; (samples = wav_read(wav, audio)); total += samples)
+/* Lossy coding would destroy the counts, and with them every later time. */
+static void refuse_skipped_silence(Encoding *encoding, const float *audio,
+                                   size_t samples)
+{
+    int *run = &encoding->skip_samples;
+
+    for (size_t i = 0; i < samples; i++) {
+        if (fabsf(audio[i]) == 0x1p-15f)
+            *run = *run > SKIP_COUNT_SAMPLES
+                       ? 1
+                       : *run + (*run < SKIP_COUNT_SAMPLES);
+        else
+            *run = !audio[i] && *run >= SKIP_COUNT_SAMPLES ? *run + 1 : 0;
+
+        if (*run == SKIP_BLOCK_SAMPLES)
+            fail(encoding->command,
+                 "%s is a triggered recording; use `melwire encode`, which "
+                 "puts its silences back",
+                 encoding->command->input_path);
+    }
+}
+
+static size_t read_block(Encoding *encoding, float *audio)
+{
+    const Command *command = encoding->command;
+    WavReader *wav = &encoding->wav;
+    size_t samples = wav_read(wav, audio);
+
+    if (ferror(wav->file) || wav->problem)
+        fail(command, "%s: %s", command->input_path,
+             ferror(wav->file) ? strerror(errno) : wav->problem);
+    if (encoding->is_audiomoth)
+        refuse_skipped_silence(encoding, audio, samples);
+    return samples;
+}
+
+static void push(Encoding *encoding, const float *audio, size_t samples)
+{
+    const Command *command = encoding->command;
+
+    encoding->samples += samples;
+    if (encoding->meter)
+        ultrasound_push(encoding->meter, audio, samples);
+    if (encoding->spare_writer)
+        check(command, "the temporary folder",
+              mlw_writer_push(encoding->spare_writer, audio, samples));
+    check(command, command->output_path,
+          mlw_writer_push(encoding->writer, audio, samples));
+}
+
+static UltrasoundMeter *new_meter(const Encoding *encoding)
+{
+    UltrasoundMeter *meter = ultrasound_meter(encoding->settings.sample_rate_hz,
+                                              encoding->settings.channels);
+
+    check(encoding->command, "the meter", meter ? MLW_OK : MLW_ERROR_MEMORY);
+    return meter;
+}
+
+static double end_meter(UltrasoundMeter *meter)
+{
+    double share = meter ? ultrasound_share(meter) : 0;
+
+    free(meter);
+    return share;
+}
+
+static void start_by_whole_file(Encoding *encoding)
+{
+    UltrasoundMeter *meter = new_meter(encoding);
+
+    for (size_t samples; (samples = read_block(encoding, block));)
+        ultrasound_push(meter, block, samples);
+    wav_rewind(&encoding->wav);
+    encoding->writer = start_file(encoding, end_meter(meter), encoding->output);
+}
+
+static void start_at_both_bands(Encoding *encoding)
+{
+    if (!(encoding->spare_output = tmpfile()))
+        fail(encoding->command, "the temporary folder: %s", strerror(errno));
+
+    encoding->meter = new_meter(encoding);
+    encoding->spare_writer = start_file(encoding, true, encoding->spare_output);
+    encoding->writer = start_file(encoding, false, encoding->output);
+}
+
+static void start_by_first_packet(Encoding *encoding)
+{
+    const mlw_settings *settings = &encoding->settings;
+    int packet_ms = settings->packet_ms ? settings->packet_ms : MAX_PACKET_MS;
+    size_t wanted = (size_t)(settings->sample_rate_hz * packet_ms / 1000);
+    size_t channels = (size_t)settings->channels, held = 0, samples = 1;
+    float *audio = allocate(encoding->command,
+                            wanted * channels * sizeof *audio + sizeof block);
+    UltrasoundMeter *meter = new_meter(encoding);
+
+    for (; samples && held < wanted; held += samples)
+        samples = read_block(encoding, audio + held * channels);
+    ultrasound_push(meter, audio, held);
+
+    encoding->writer = start_file(encoding, end_meter(meter), encoding->output);
+    if (!settings->full_band)
+        encoding->meter = new_meter(encoding);
+    push(encoding, audio, held);
+    free(audio);
+}
+
+/* A file's header states its band, so that is chosen by as much of the sound as
+ * can be heard before the header must leave. */
+static void start(Encoding *encoding, bool chose_band)
+{
+    mlw_settings full = encoding->settings, narrow = encoding->settings;
+    int rate_hz = full.sample_rate_hz;
+
+    full.full_band = true;
+    narrow.full_band = false;
+
+    bool is_measured = band_depends_on_sound(rate_hz);
+    bool is_open = !chose_band && is_measured &&
+                   mlw_writer_size(encoding->model, &full) &&
+                   mlw_writer_size(encoding->model, &narrow);
+
+    if (is_open && encoding->wav.is_seekable) {
+        start_by_whole_file(encoding);
+    } else if (is_open && is_output_hidden()) {
+        start_at_both_bands(encoding);
+    } else if (is_open && rate_hz <= MAX_ORDINARY_RATE_HZ) {
+        start_by_first_packet(encoding);
+    } else {
+        /* A bitrate may be too low for the one band, or too high for the
+         * other. */
+        bool full_band =
+            chose_band
+                ? encoding->settings.full_band
+                : rate_hz > MAX_NARROW_RATE_HZ ||
+                      (is_measured && mlw_writer_size(encoding->model, &full));
+
+        encoding->writer = start_file(encoding, full_band, encoding->output);
+        if (is_measured && !full_band)
+            encoding->meter = new_meter(encoding);
+    }
+}
+
+static void replace_output_by_spare(const Encoding *encoding)
+{
+    const Command *command = encoding->command;
+    FILE *spare = encoding->spare_output, *output = encoding->output;
+
+    check(command, "the temporary folder",
+          mlw_writer_finish(encoding->spare_writer));
+
+    bool is_copied = !fseeko(spare, 0, SEEK_SET) &&
+                     !fseeko(output, 0, SEEK_SET) &&
+                     !ftruncate(fileno(output), 0);
+
+    for (size_t size;
+         is_copied && (size = fread(block, 1, sizeof block, spare));)
+        is_copied = write_bytes(output, block, size);
+    if (!is_copied || ferror(spare))
+        fail(command, "%s: %s", command->output_path, strerror(errno));
+}
+
+/* Return the share of the energy that was ultrasound, and is not kept. */
+static double finish(Encoding *encoding)
+{
+    const Command *command = encoding->command;
+    double share = end_meter(encoding->meter);
+
+    if (share && encoding->spare_writer) {
+        replace_output_by_spare(encoding);
+        share = 0;
+    } else {
         check(command, command->output_path,
-              mlw_writer_push(writer, audio, samples));
-
-    if (ferror(wav->file))
-        fail(command, "%s: %s", command->input_path, strerror(errno));
-    check(command, command->output_path, mlw_writer_finish(writer));
-    return total;
+              mlw_writer_finish(encoding->writer));
+    }
+    finish_output(command, encoding->output);
+    return share;
 }
 
 int main(int count, char **arguments)
 {
     Command command = {.name = "mlwenc", .usage = USAGE};
     Options options = count ? parse(&command, arguments) : (Options){0};
+    Encoding encoding = {.command = &command, .settings = options.settings};
+    const WavReader *wav = &encoding.wav;
     FILE *input = open_input(&command);
-    WavReader wav;
-    const char *problem = wav_open(&wav, input);
+    const char *problem = wav_open(&encoding.wav, input);
 
     if (problem)
         fail(&command, "%s: %s", command.input_path,
              ferror(input) ? strerror(errno) : problem);
 
-    options.settings.sample_rate_hz = wav.format.sample_rate_hz;
-    options.settings.channels = wav.format.channels;
-    if (!options.chose_band)
-        options.settings.full_band =
-            wav.format.sample_rate_hz > MAX_ORDINARY_RATE_HZ;
+    encoding.settings.sample_rate_hz = wav->format.sample_rate_hz;
+    encoding.settings.channels = wav->format.channels;
+    encoding.is_audiomoth = is_from_audiomoth(wav);
+    encoding.model = load_model(&command, NULL);
+    encoding.output = open_output(&command, input);
 
-    mlw_writer *writer = set_up_writer(&command, &options.settings);
-    FILE *output = open_output(&command, input);
+    start(&encoding, options.chose_band);
+    for (size_t samples; (samples = read_block(&encoding, block));)
+        push(&encoding, block, samples);
 
-    start_file(&command, writer, &wav, output);
+    double lost_share = finish(&encoding);
+    uint64_t replaced = mlw_writer_losses(encoding.writer).replaced_samples;
 
-    uint64_t samples = encode(&command, writer, &wav);
-    uint64_t replaced = mlw_writer_losses(writer).replaced_samples;
-
-    finish_output(&command, output);
-    if (*wav.left_out)
+    if (lost_share)
+        say(&command,
+            "the sound above %d kHz (%.3g%% of the energy) is not kept; give "
+            "--full-band, at a bitrate that allows it",
+            CODED_BAND_HZ / 1000, 100 * lost_share);
+    if (*wav->left_out)
         say(&command,
             "metadata such as \"%s\" is not kept; `melwire encode` keeps it",
-            wav.left_out);
+            wav->left_out);
     if (replaced)
         say(&command, "%" PRIu64 " NaN or infinite samples were coded as 0",
             replaced);
-    if (wav.is_cut_short)
+    if (wav->is_cut_short)
         say(&command, "%s is cut short; the %.3f s that it has were encoded",
-            command.input_path, (double)samples / wav.format.sample_rate_hz);
-    return replaced || wav.is_cut_short ? EXIT_DAMAGED : EXIT_SUCCESS;
+            command.input_path,
+            (double)encoding.samples / wav->format.sample_rate_hz);
+    return replaced || wav->is_cut_short ? EXIT_DAMAGED : EXIT_SUCCESS;
 }

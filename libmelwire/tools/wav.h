@@ -1,4 +1,5 @@
-/* WAV and RF64 files of integers or floats, as far as the tools need them. */
+/* WAV and RF64 files of integers, floats or G.711, as far as the tools need
+ * them. */
 #pragma once
 
 #include <stdio.h>
@@ -8,6 +9,8 @@
 enum {
     WAV_INTEGERS = 1,
     WAV_FLOATS = 3,
+    WAV_A_LAW = 6,
+    WAV_MU_LAW = 7,
     WAV_EXTENSIBLE = 0xFFFE,
 
     ID_BYTES = 4,
@@ -30,11 +33,29 @@ typedef struct {
 /* wav_reader.c */
 
 typedef struct {
+    uint64_t offset;                 /* of the next byte to be taken */
+    uint64_t riff_end;               /* as its header states */
+    uint64_t audio_start, audio_end; /* the same, or NO_END */
+    bool has_ended;
+} WavPlace;
+
+typedef struct {
     FILE *file;
-    WavFormat format;
-    uint64_t data_bytes_left;
-    bool has_size;     /* or the audio runs to the end of the file */
-    bool is_cut_short; /* found when the audio ends */
+    bool is_seekable, has_begun;
+    uint64_t file_bytes; /* if it can seek */
+
+    /* Joined files may differ in their kind of sample, such as WAV_FLOATS. */
+    WavFormat format, first_format;
+    int kind, first_kind;
+    WavPlace place, beginning;
+
+    /* Bytes that have been looked at, and not yet taken. */
+    uint8_t *ahead;
+    size_t ahead_from, ahead_to;
+
+    /* Found when the audio ends. */
+    bool is_cut_short;
+    const char *problem; /* why the rest of the file cannot be used */
 
     mlw_tag tags[MAX_INFO_TAGS + 1];
     size_t tag_count;
@@ -46,6 +67,9 @@ const char *wav_open(WavReader *reader, FILE *file);
 
 /* Read up to BLOCK_SAMPLES, and return how many. */
 size_t wav_read(WavReader *reader, float *audio);
+
+/* Go back to the first sample, if the file `is_seekable`. */
+void wav_rewind(WavReader *reader);
 
 /* Close the file, and free the tags. */
 void wav_close(WavReader *reader);

@@ -3,8 +3,11 @@
 import io
 import os
 import re
+import select
 import subprocess
+import sys
 import warnings
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -20,15 +23,6 @@ from .make_vectors import music
 
 RATE_HZ = 8000
 REPORT = re.compile(r"at byte \d+, [^;,\n]+")
-
-
-@pytest.fixture
-def tool(installed_library, tmp_path):
-    def call(name, *arguments, **options):
-        command = [installed_library / "bin" / name, *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, **options)
-
-    return call
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +64,64 @@ def test_pipes_give_what_files_give(tool, tmp_path, talk):
     assert np.array_equal(read(io.BytesIO(piped)), read(tmp_path / "file.wav"))
     assert tool("mlwenc", "file.wav", "file.mlw").returncode == 0
     assert tool("mlwenc", "-", "-", input=piped).stdout == (tmp_path / "file.mlw").read_bytes()
+
+
+@pytest.fixture
+def running(installed_library, tmp_path):
+    processes = []
+
+    def start(name, output, data):
+        """Give the tool `data`, and leave its input open."""
+        command, pipe = [installed_library / "bin" / name, "-", output], subprocess.PIPE
+        processes.append(process := subprocess.Popen(command, cwd=tmp_path, stdin=pipe, stdout=pipe))
+        process.stdin.write(data)
+        process.stdin.flush()
+        return process
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+def live_wav(seconds):
+    soundfile.write(file := io.BytesIO(), voice(seconds, RATE_HZ), RATE_HZ, "DOUBLE", format="WAV")
+    head, _, rest = file.getvalue().partition(b"data")
+    return head + b"data" + b"\xff" * 4 + rest[4:]
+
+
+def test_a_live_pipe_is_not_held_back(running):
+    encoder = running("mlwenc", "-", live_wav(4))
+    coded = b""
+    while len(coded) < 1500:  # which is two intervals, and less than stdio's buffer
+        assert select.select([encoder.stdout], [], [], 30)[0]
+        coded += os.read(encoder.stdout.fileno(), 4096)
+    assert select.select([running("mlwdec", "-", coded).stdout], [], [], 30)[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+def test_a_kill_leaves_no_file(running, tmp_path):
+    process = running("mlwenc", "out.mlw", live_wav(4))  # more than a pipe holds, so it has begun
+    process.kill()
+    process.wait(60)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_appears_meanwhile_is_not_replaced(running, tmp_path):
+    process = running("mlwenc", "out.mlw", live_wav(4))
+    (tmp_path / "out.mlw").write_bytes(b"theirs")
+    process.communicate(timeout=60)
+    assert (process.returncode, [path.read_bytes() for path in tmp_path.iterdir()]) == (1, [b"theirs"])
+
+
+def test_a_redirected_or_linked_output_gives_the_same_file(tool, tmp_path, talk):
+    tool("mlwdec", "-", "named.wav", input=talk)
+    with (tmp_path / "redirected.wav").open("wb") as file:
+        tool("mlwdec", "-", "-", input=talk, stdout=file)
+    (tmp_path / "target.wav").touch()
+    (tmp_path / "link.wav").symlink_to("target.wav")
+    tool("mlwdec", "--force", "-", "link.wav", input=talk)
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
 
 
 def spoil(data, random):
@@ -177,6 +229,16 @@ def test_the_example_builds_against_the_installed_library(compile_and_run):
     decoded = compile_and_run(ROOT / "libmelwire/examples/round_trip.c")
     assert len(decoded) == 16_000
     assert snr_db(0.3 * np.sin(0.2 * np.arange(15_680)), decoded[320:]) > 5
+
+
+def test_cmake_finds_this_version(installed_library, tmp_path):
+    wanted = ".".join(version("melwire").split(".")[:2])
+    lines = (
+        f"cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(melwire {wanted} REQUIRED)\n"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(lines, encoding="utf-8")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={installed_library}")
+    assert f"melwire_DIR:PATH={installed_library}" in (tmp_path / "build/CMakeCache.txt").read_text("utf-8")
 
 
 def test_the_manual_s_program_plays_a_file(compile_and_run, tmp_path, talk):
