@@ -7,7 +7,6 @@ import select
 import subprocess
 import sys
 import warnings
-from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -232,7 +231,8 @@ def test_the_example_builds_against_the_installed_library(compile_and_run):
 
 
 def test_cmake_finds_this_version(installed_library, tmp_path):
-    wanted = ".".join(version("melwire").split(".")[:2])
+    header = (installed_library / "include/melwire.h").read_text(encoding="utf-8")
+    wanted = re.search(r'MLW_VERSION "(\d+\.\d+)', header)[1]
     lines = (
         f"cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(melwire {wanted} REQUIRED)\n"
     )
