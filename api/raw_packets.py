@@ -18,6 +18,7 @@ from .models import AnyModel, ModelChoice
 from .models.mdct_model import MdctModel
 
 _MAX_REDUNDANCY = 8
+_SAMPLES_AT_ONCE = 1 << 16  # Ctrl-C is only heard between calls to the library
 _MOST_BYTES = (1 << 31) - 1  # that the library can be told; no packet comes near it
 
 
@@ -142,7 +143,11 @@ class PacketEncoder(EncoderBase, _PacketShape):
     def push(self, audio: ArrayLike) -> list[bytes]:
         """Take (samples, channels), or (samples,) if mono, of any length; return the packets it completes."""
         self._check_open()
-        return self._checked(self._library.push(np.ascontiguousarray(as_samples(audio, self._info.channels))))
+        samples = np.ascontiguousarray(as_samples(audio, self._info.channels))
+        packets: list[bytes] = []
+        for start in range(0, len(samples), _SAMPLES_AT_ONCE):
+            packets += self._library.push(samples[start : start + _SAMPLES_AT_ONCE])
+        return self._checked(packets)
 
     def flush(self) -> list[bytes]:
         """End the stream with as much silence as brings all the audio out of a decoder."""

@@ -201,7 +201,8 @@ typedef struct mlw_writer mlw_writer;
 typedef bool (*mlw_write_function)(void *context, const void *bytes,
                                    size_t size);
 
-/* Both texts are UTF-8. Names are those of Vorbis comments, in lower case. */
+/* Both texts are UTF-8. Names are those of Vorbis comments, in lower case, and
+ * a file has each only once. */
 typedef struct mlw_tag {
     const char *name, *value;
 } mlw_tag;

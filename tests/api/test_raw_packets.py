@@ -1,4 +1,5 @@
 import runpy
+import signal
 import struct
 import warnings
 from pathlib import Path
@@ -190,3 +191,20 @@ def test_the_udp_example_numbers_what_it_sends_and_times_what_it_does_not(udp_ex
         marker = 0x80 * (not slot or slots[slot - 1] is None)
         place = (first_sequence + number) % 2**16, (first_timestamp + 320 * slot) % 2**32
         assert struct.unpack_from("!BBHII", datagram) == (0x80, marker + 96, *place, 7)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer of CPU time")
+def test_ctrl_c_stops_a_long_push_before_its_end():
+    audio = np.tile(np.sin(0.2 * np.arange(RATE, dtype=np.float32)), 300)
+    audio[-RATE] = np.nan  # which the encoder tells of, once it has met it
+    encoder = melwire.PacketEncoder(RATE, bitrate=16)
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+            encoder.push(audio)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    with warnings.catch_warnings(action="error"):
+        assert encoder.flush()
