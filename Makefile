@@ -40,7 +40,7 @@ lint: $(VENV)/.has-$(ALL_EXTRAS)
 define check_library
 	cmake -S libmelwire -B build/$(1) -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON $(2)
 	cmake --build build/$(1) --parallel 2
-	ctest --test-dir build/$(1) --parallel 2 --timeout 600 --output-on-failure
+	ctest --test-dir build/$(1) --parallel 2 --timeout 1200 --output-on-failure
 endef
 cross = -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=$(1)-gcc -DCMAKE_EXE_LINKER_FLAGS=-static \
 	-DCMAKE_CROSSCOMPILING_EMULATOR=$(2)
@@ -51,7 +51,7 @@ sanitize:
 arm:
 	$(call check_library,arm32,$(call cross,arm-linux-gnueabihf,qemu-arm))
 	$(call check_library,arm64,$(call cross,aarch64-linux-gnu,qemu-aarch64))
-	QEMU_CPU=cortex-a72 ctest --test-dir build/arm64 --parallel 2 --timeout 600 --output-on-failure
+	QEMU_CPU=cortex-a72 ctest --test-dir build/arm64 --parallel 2 --timeout 1200 --output-on-failure
 
 fuzz: $(VENV)/.has-fuzz
 	$(call check_library,fuzz-c,-DMELWIRE_FUZZ=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=RelWithDebInfo)

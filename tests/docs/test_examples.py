@@ -92,7 +92,8 @@ def test_settings_and_messages_are_valid(example, tmp_path):
 
 
 def test_no_example_escapes_for_want_of_a_known_language():
-    known = ("sh", "console", "python", "toml", "json", "text", "ini", "yaml", "js")  # tests/js runs js
+    known = ("sh", "console", "python", "toml", "json", "text", "ini", "yaml")
+    known += "js", "c"  # tests/js and tests/libmelwire run these
     assert [example.place for example in EXAMPLES if example.language not in known] == []
 
 
