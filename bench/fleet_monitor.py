@@ -4,12 +4,12 @@ python bench/fleet_monitor.py [--nodes 50] [--packet-ms 100]
 """
 
 import asyncio
-import itertools
 import socket
 import subprocess
 import time
 
 import aiohttp
+import numpy as np
 from live_rig import (
     Replay,
     arguments,
@@ -58,8 +58,16 @@ async def read_feed(feed, pid, seconds):
     return (cpu_s(pid) - used_s) / (times_s[-1] - times_s[0]), columns, times_s
 
 
+async def pass_recent_past(feed, pid, nodes):
+    """Return when columns come at their usual rate, which takes longer on a busy machine."""
+    while True:
+        _, columns, times_s = await read_feed(feed, pid, 2)
+        if 0.85 < columns / (nodes * COLUMNS_PER_S * (times_s[-1] - times_s[0])) < 1.15:
+            return
+
+
 async def watch(port, pid, args):
-    """A new page is first sent each node's last seconds, so its first period costs more than the next."""
+    """A new page is first sent each node's last seconds, so its first period costs more than later ones."""
     await asyncio.sleep(WARM_UP_S)
     used_s, began_s = cpu_s(pid), time.monotonic()
     await asyncio.sleep(args.seconds)
@@ -71,14 +79,15 @@ async def watch(port, pid, args):
         opening_s, early_mb = cpu_s(pid) - used_s, memory_mb(pid)
         with stalled_viewer(port):
             first_cores, _, first_times_s = await read_feed(feed, pid, args.seconds)
+            await pass_recent_past(feed, pid, args.nodes)
             steady_cores, columns, times_s = await read_feed(feed, pid, args.seconds)
             late_mb = memory_mb(pid)
     drawn = columns / (args.nodes * COLUMNS_PER_S * (times_s[-1] - times_s[0]))
-    pause_s = max(later - earlier for earlier, later in itertools.pairwise(first_times_s + times_s))
+    pause_s = max(max(np.diff(one)) for one in (first_times_s, times_s))
     print(
         f"{args.nodes} nodes at {args.packet_ms} ms: {unseen_cores:.1%} of a core with no page. "
-        f"A page's first second takes {opening_s:.2f} s. With two pages, {first_cores:.1%} from then on, "
-        f"and {steady_cores:.1%} in the next {args.seconds:g} s; {early_mb:.0f} MB, then {late_mb:.0f} MB"
+        f"A page's first second takes {opening_s:.2f} s. With two pages, {first_cores:.1%} in the next "
+        f"{args.seconds:g} s, and {steady_cores:.1%} when steady; {early_mb:.0f} MB, then {late_mb:.0f} MB"
     )
     print(
         f"Beside a stalled viewer, the other got {drawn:.1%} of the columns, "

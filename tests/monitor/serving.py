@@ -18,7 +18,7 @@ OFFLINE = [
     *("--disable-background-networking", "--disable-component-update"),
 ]
 
-# Notes each buffer that a page gives to Web Audio.
+# Notes each buffer that a page gives to Web Audio. Playwright fetches typed arrays much faster than others.
 TAP = """
 window.played = [];
 const start = AudioBufferSourceNode.prototype.start;
@@ -26,8 +26,8 @@ AudioBufferSourceNode.prototype.start = function (when) {
   const { buffer, context } = this;
   const [samples, last] = [0, buffer.numberOfChannels - 1].map((channel) => buffer.getChannelData(channel));
   window.context = context;
-  const right = buffer.numberOfChannels > 1 ? [...last] : null;
-  window.played.push({ when, rate: buffer.sampleRate, samples: [...samples], right });
+  const right = buffer.numberOfChannels > 1 ? last.slice() : null;
+  window.played.push({ when, rate: buffer.sampleRate, samples: samples.slice(), right });
   start.call(this, when);
 };
 """

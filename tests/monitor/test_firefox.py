@@ -33,5 +33,5 @@ async def test_both_pages_load_and_play(local, record, need, tmp_path):
             assert 0.48 < max(await page.evaluate(f"({BRIGHT_PLACES})()")) < 0.52
             await page.click("#plot")
             await until_true(page, "played.length && context.currentTime > played[0].when")
-            (chunk,) = await page.evaluate("played")
+            (chunk,) = await page.evaluate("played.map((one) => ({ ...one, samples: [...one.samples] }))")
     assert np.abs(np.fft.rfft(chunk["samples"], chunk["rate"])).argmax() == 1000

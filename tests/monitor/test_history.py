@@ -174,7 +174,7 @@ async def test_sound_comes_in_chunks_that_join_and_pass_over_gaps(record):
             starts_s.append(float(response.headers["X-Start"]))
             from_s, data = response.headers["X-End"], await response.read()
             wanted = Archive(record.settings["archive"]).read("n", starts_s[-1], float(from_s)).audio
-            assert melwire.decode(data)[0].ravel() == pytest.approx(wanted.ravel(), abs=1e-4)
+            np.testing.assert_allclose(melwire.decode(data)[0].ravel(), wanted.ravel(), rtol=0, atol=1e-4)
             assert len(data) < 40_000
     assert response.status == 204
     assert starts_s == pytest.approx([T + 1.3, T + 11.3, T + 21.3, T + DAY_S], abs=1e-4, rel=0)

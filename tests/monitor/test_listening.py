@@ -100,7 +100,7 @@ async def test_every_short_sound_of_a_gated_node_is_played_whole_and_trouble_is_
         await listen.click()
         await expect(player).to_contain_text("Listening to n")
         go.set()
-        energy = "played.flatMap(p => p.samples.map(x => x * x / p.rate)).reduce((a, b) => a + b, 0)"
+        energy = "played.reduce((all, p) => p.samples.reduce((sum, x) => sum + x * x / p.rate, all), 0)"
         await until_true(page, f"{energy} > {(len(pitches_hz) - 0.15) * beep_s * 0.3**2 / 2}")
         played = await page.evaluate("played")
 
@@ -185,5 +185,5 @@ async def test_the_page_is_sent_packets_and_decodes_them_as_a_receiver_does(loca
             await peer.say("melwire/n/audio", pack_bundle(bundle))
         await until_true(page, f"played.length == {len(bundles)}")
         heard = np.concatenate([one["samples"] for one in await page.evaluate("played")])
-    assert heard == pytest.approx(decoded(bundles).ravel(), abs=1e-3)
+    np.testing.assert_allclose(heard, decoded(bundles).ravel(), rtol=0, atol=1e-3)
     assert sum(sent_bytes) < 1.15 * 3 * 12_000 / 8

@@ -54,7 +54,7 @@ async def test_a_vae_stream_is_heard_live_and_from_the_archive(local, chromium, 
         await page.goto(url)
         await peer.say("melwire/n/status", Status("online", STREAM, expires_s=600).pack(), True)
         await listen()
-        assert await heard(page, len(received)) == pytest.approx(received, abs=1e-3)
+        np.testing.assert_allclose(await heard(page, len(received)), received, rtol=0, atol=1e-3)
 
         await page.locator("#stop").click()
         with monkeypatch.context() as patch:
@@ -68,4 +68,5 @@ async def test_a_vae_stream_is_heard_live_and_from_the_archive(local, chromium, 
         await page.goto(f"{url}archive#node=n&from=2027-01-15T08:00:00Z&to=2027-01-15T08:00:02Z")
         await expect(page.locator("#plot")).to_have_attribute("aria-busy", "false")
         await page.locator("#plot").click(position={"x": 0, "y": 50})
-        assert (await heard(page, len(exported)))[: len(exported)] == pytest.approx(exported, abs=1e-3)
+        played = await heard(page, len(exported))
+    np.testing.assert_allclose(played[: len(exported)], exported, rtol=0, atol=1e-3)
