@@ -3,10 +3,6 @@
 
 #include "plugin.h"
 
-enum {
-    IDLE_PACKET = 0xFC /* this byte alone is not sent */
-};
-
 G_DECLARE_FINAL_TYPE(MelwirePayloader, melwire_payloader, MELWIRE, PAYLOADER,
                      GstRTPBasePayload)
 
@@ -72,7 +68,7 @@ static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *given)
     MelwirePayloader *self = MELWIRE_PAYLOADER(base);
     g_autoptr(GstBuffer) packet = given;
     bool was_talking = self->is_talking;
-    uint8_t idle = IDLE_PACKET;
+    uint8_t idle = MLW_IDLE_PACKET;
 
     advance(self, GST_BUFFER_PTS(packet));
     self->is_talking = gst_buffer_get_size(packet) != sizeof idle ||

@@ -310,9 +310,10 @@ MLW_API int mlw_next_tag(mlw_bytes *tags, mlw_tag *tag, char *text,
 
 typedef struct mlw_packet_encoder mlw_packet_encoder;
 
-/* With `dtx`, a packet of at most this many bytes need not be sent. The
- * receiver conceals it like a lost one. */
-#define MLW_IDLE_PACKET_BYTES 2
+/* With `dtx`, an idle room mostly gives a packet of this one byte, which need
+ * not be sent: the receiver conceals it like a lost one. Send all others. */
+#define MLW_IDLE_PACKET 0xFC
+#define MLW_IDLE_PACKET_BYTES 1
 
 MLW_API size_t mlw_packet_encoder_size(const mlw_model *model,
                                        const mlw_settings *settings);

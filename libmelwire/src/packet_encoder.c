@@ -21,6 +21,11 @@ enum {
 static const double COPY_WEIGHT = 0.75;
 static const double OVERHEAD_MEMORY_S = 7;
 
+/* With DTX, sound is longer than the idle packet, even with its last zero. */
+enum {
+    LEAST_SOUND_BYTES = 3
+};
+
 /* An idle room is described this often, for each channel. The first description
  * is repeated soon, since all comfort noise hangs on it. */
 static const double DESCRIBE_EVERY_S = 0.5;
@@ -392,7 +397,7 @@ static int add_primary(mlw_packet_encoder *encoder, EncoderWork *work,
 
     /* Trailing zeros change nothing, and transports drop empty packets. */
     int least = encoder->cbr           ? encoder->max_bytes
-                : encoder->framing.dtx ? MLW_IDLE_PACKET_BYTES + 1
+                : encoder->framing.dtx ? LEAST_SOUND_BYTES
                                        : 1;
 
     while (size < least)

@@ -60,6 +60,15 @@ def with_pause(rate_hz):
     return np.concatenate([speech(0.4, rate_hz), np.zeros(rate_hz * 21 // 10), speech(0.3, rate_hz)])
 
 
+def in_a_room(rate_hz):
+    """It ends in a word, since RTP would not show idle packets at the end."""
+    audio = np.random.default_rng(0).normal(0, 0.01, rate_hz * 26 // 10)
+    words = speech(0.3, rate_hz)
+    audio[: len(words)] += words
+    audio[-len(words) :] += words
+    return audio
+
+
 VECTORS = {
     "speech.mlw": lambda: file_of(speech(1.2, 16_000), 16_000, bitrate=12, tags={"title": "Grüße <&>"}),
     "speech_3kbps.mlw": lambda: file_of(speech(1, 16_000), 16_000, bitrate=3),
@@ -82,6 +91,16 @@ VECTORS = {
         speech(0.8, 16_000), 16_000, lost={7, 20, 21}, bitrate=24, redundancy=2
     ),
     "call_lossy.packets": lambda: packets_of(speech(0.8, 16_000), 16_000, lost={7, 20, 21, 22}, bitrate=16),
+    "call_10_ms.packets": lambda: packets_of(speech(0.5, 16_000), 16_000, bitrate=24, packet_ms=10),
+    "call_cbr.packets": lambda: packets_of(speech(0.6, 16_000), 16_000, bitrate=16, cbr=True),
+    "call_dtx.packets": lambda: packets_of(in_a_room(8000), 8000, bitrate=12, dtx=True),
+    "call_changed.packets": lambda: packets_of(
+        speech(0.8, 16_000),
+        16_000,
+        lost={27, 28},
+        halfway=[("bitrate", 30), ("redundancy", 2), ("max_bytes", 90)],
+        bitrate=12,
+    ),
 }
 
 
