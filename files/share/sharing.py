@@ -10,7 +10,10 @@ import numpy as np
 from ...audio.source import ByteSource
 from ...audio.speakers import drops_low_frequency, mixing_matrix
 from ...codec.container.layout import pack_header
+from ...codec.container.trim import NO_TRIM
 from ...codec.errors import InputError
+from ...codec.file_encoder import FileEncoder
+from ...codec.packets import CodecModel, EncoderSettings
 from ...models import ModelChoice
 from ...models.flat import flat_weights
 from ...models.mdct_model import MdctModel
@@ -23,6 +26,8 @@ from ..inspecting import read_events
 from ..spectrogram import ColumnPool, Spectrogram, to_power
 from .page_text import PageContent, page_pieces
 from .public_labels import public_labels
+
+_PART_QUALITY = 9  # so that coding twice adds next to nothing
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class Sharing(Conversion):
         ):
             # A cut keeps packets alone, and not the stray bytes of a damaged header or a joined file.
             report = self._cutting(source, part := Path(folder) / "part.mlw")
+            part = self._without_unheard_audio(part)
             with ByteSource.open(part) as stream:
                 content = self._content(stream, report)
             with ByteSource.open(part) as stream:
@@ -60,14 +66,25 @@ class Sharing(Conversion):
             yield
         return report
 
+    def _without_unheard_audio(self, part: Path) -> Path:
+        """A trim only hides the seconds around a cut, so such a file is coded anew from what is heard."""
+        with ByteSource.open(part) as stream:
+            decoded = DecodedFile(stream, self.model, with_attachments=True)
+            if decoded.decoder.header and decoded.decoder.header.trim == NO_TRIM:
+                return part
+            info, model = decoded.info, _playable(decoded.model)
+            settings = EncoderSettings(quality=_PART_QUALITY, full_band=info.full_band)
+            encoder = FileEncoder(
+                model, info.sample_rate, info.channels, settings, decoded.tags, decoded.attachments
+            )
+            with (heard := part.with_stem("heard")).open("wb") as file:
+                file.writelines(encoder.push(packet.audio) for packet in decoded)
+                file.write(encoder.flush())
+        return heard
+
     def _content(self, stream: ByteSource, report: Report) -> PageContent:
         decoded = DecodedFile(stream, self.model, "frames", with_attachments=True)
-        info, tags, model = decoded.info, decoded.tags, decoded.model
-        if not isinstance(model, MdctModel):
-            raise InputError(
-                f"only Python can decode {model.name}, so no page can play it; decode it to .wav"
-            )
-
+        info, tags, model = decoded.info, decoded.tags, _playable(decoded.model)
         centres_hz = model.band_centres_hz * info.speed
         bands = int(np.searchsorted(centres_hz, info.sample_rate / 2, "right"))
         pool = ColumnPool((bands,))
@@ -84,9 +101,15 @@ class Sharing(Conversion):
         return PageContent(labels, picture, decoded.decoder.samples, info.sample_rate, mix, weights)
 
 
+def _playable(model: CodecModel) -> MdctModel:
+    if not isinstance(model, MdctModel):
+        raise InputError(f"only Python can decode {model.name}, so no page can play it; decode it to .wav")
+    return model
+
+
 def _without_labels(stream: ByteSource) -> Iterator[bytes]:
     """Yield the file under a header that has no tags, notes or attachments."""
     header, _ = read_events(stream)
-    yield pack_header(header.info, {}, trim=header.trim)
+    yield pack_header(header.info, {})
     stream.seek(header.size_bytes + header.attachment_bytes)
     yield from stream.pieces()
