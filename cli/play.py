@@ -109,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
     if not tracks:
         raise InputError(f"there are no .mlw files in {', '.join(args.inputs)}")
     player = Player(tracks, model, screen.tell, args.start)
-    player.decode_ahead()  # so that a wrong file is told without a sound card
+    player.get_ready()  # which also tells of a wrong file without a sound card
     try:
         if not player.has_ended:
             _play(player, screen, args.speaker)

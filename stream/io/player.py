@@ -30,6 +30,7 @@ _RATE_HZ, _CHANNELS = 48_000, 2
 _PERIOD_MS, _PERIODS = 60, 3
 _CARD_S = _PERIODS * _PERIOD_MS / 1000
 _PIECE_S, _AHEAD_S = 0.25, 4
+_PIPE_START_S = 1.5  # a pipe may be live, and its audio comes a second at a time
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,13 @@ class Player:
     @property
     def has_ended(self) -> bool:
         return self._has_all and not self._queue
+
+    def get_ready(self) -> None:
+        """Fill the queue before the card starts, or a file that is slow to open would leave a gap."""
+        while self.decode_ahead() and self._queue:
+            is_pipe = self._queue[-1][0].duration_s is None
+            if is_pipe and len(self._queue) * _PIECE_S >= _PIPE_START_S:
+                break
 
     def decode_ahead(self) -> bool:
         """Decode a piece if there is room for one, and return whether there was."""

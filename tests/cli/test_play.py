@@ -171,6 +171,20 @@ def test_a_signal_leaves_the_terminal_as_it_was(server, tmp_path, number):
         assert terminal.screen == ["1/1  quiet.mlw", ""]
 
 
+def test_the_next_file_is_open_before_the_card_starts(tmp_path, monkeypatch, capsys):
+    """Opening one can take longer than a short file plays."""
+
+    def no_card(name):
+        raise melwire.InputError("the card was opened")
+
+    monkeypatch.setattr("melwire.stream.io.devices.playback_card", no_card)
+    (tmp_path / "next.mlw").write_text("no audio")
+    assert (
+        main(["play", str(save(tmp_path / "short.mlw", tone(1, RATE_HZ))), str(tmp_path / "next.mlw")]) == 1
+    )
+    assert re.search("next.mlw.*the card was opened", capsys.readouterr().err, re.S)
+
+
 def test_damage_is_told_and_played_through(tmp_path, capsys):
     path = save(tmp_path / "cut.mlw", tone(0.2), 16_000)
     path.write_bytes(path.read_bytes()[:-3])
