@@ -77,7 +77,7 @@ def test_scores_are_those_of_the_decoded_audio(comparison, model, signals):
     import zimtohrli
 
     audio = signals.voice(2).astype(np.float32)[:, None]
-    scores = comparison.score(model, [comparison.Excerpt(audio, 16000, 0)])
+    scores = comparison.score(model, [comparison.HeldOutClip(audio, 16000, 0)])
     data = melwire.encode(audio, 16000, bitrate=12)
     decoded = melwire.decode(data)[0]
     heard = (soxr.resample(x[:, 0], 16000, 48000) for x in (audio, decoded))
