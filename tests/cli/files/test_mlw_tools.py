@@ -29,7 +29,7 @@ def test_info_accounts_for_every_byte(cli, coded):
 
 
 def test_info_says_what_is_not_coded_and_shows_tags_as_text(cli, record):
-    cli("encode", record("a.wav", 0.1, 96_000), "a.mlw", "--tag", "title=\x1b[2Jone\ntwo")
+    cli("encode", record("a.wav", 0.1, 96_000), "a.mlw", "--no-full-band", "--tag", "title=\x1b[2Jone\ntwo")
     text = cli("info", "a.mlw").out
     assert "nothing above 20 kHz is coded" in text
     assert r"\x1b[2Jone\ntwo" in text
