@@ -1,4 +1,4 @@
-"""The detail layer (codec/mdct/native/detail.c and dequantise.c) in PyTorch."""
+"""The detail layer (libmelwire/src/detail_layer.c and dequantise.c) in PyTorch."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The pitch tool (codec/mdct/native/pitch.c and harmonics.c) in PyTorch. Nothing here has a gradient."""
+"""The pitch tool (libmelwire/src/pitch.c and harmonics.c) in PyTorch. Nothing here has a gradient."""
 
 import math
 from dataclasses import dataclass

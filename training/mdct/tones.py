@@ -1,4 +1,4 @@
-"""The tone tool (codec/mdct/native/tones.c) in floats. It is a closed loop, so it runs frame by frame."""
+"""The tone tool (libmelwire/src/tones.c) in floats. It is a closed loop, so it runs frame by frame."""
 
 from collections.abc import Callable
 
