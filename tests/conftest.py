@@ -124,6 +124,12 @@ def _usual_log_level():
     logging.getLogger("melwire").setLevel(logging.NOTSET)
 
 
+@pytest.fixture(autouse=True)
+def _usual_termination():
+    """A command that a test runs in this process may handle SIGTERM, and a later fork would too."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_home(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))

@@ -86,7 +86,8 @@ def test_a_path_and_a_slice_decode_as_the_bytes_do(tmp_path):
     assert melwire.decode(path, start=9)[0].shape == (0, 1)
 
 
-def test_a_model_travels_to_another_process(model):
+def test_a_model_travels_to_another_process():
+    model = melwire.load_model()  # the fixture's may be too old for the loader to remember
     assert pickle.loads(pickle.dumps(model)) is model
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         found = pool.apply(melwire.encode, (AUDIO, 16000), {"model": model})
