@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -162,6 +163,17 @@ static mlw_bytes read_model_file(const Command *command)
     return (mlw_bytes){data, size};
 }
 
+/* Once unpacked, bundled weights need not stay in memory. They are part of the
+ * program's file, so the system would read them again if they were used. */
+static void page_out(mlw_bytes constants)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t first = ((uintptr_t)constants.data + page - 1) / page * page;
+    uintptr_t end = ((uintptr_t)constants.data + constants.size) / page * page;
+
+    madvise((void *)first, end - first, MADV_DONTNEED);
+}
+
 mlw_model *load_model(const Command *command, const mlw_stream *stream)
 {
     const char *name = command->model_name;
@@ -182,7 +194,9 @@ mlw_model *load_model(const Command *command, const mlw_stream *stream)
 
     check(command, name ? name : "the model",
           mlw_model_setup(&model, flat, allocate(command, size), size));
-    if (!is_bundled)
+    if (is_bundled)
+        page_out(flat);
+    else
         free((void *)flat.data);
     return model;
 }
