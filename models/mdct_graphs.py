@@ -6,6 +6,7 @@ fixed. The graph keeps no state, so any number of streams can take turns in it.
 
 import re
 import threading
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from ..codec.errors import ModelError
 from ..codec.mdct import geometry as g
 from ..codec.mdct.sizes import Sizes
 from ..codec.types import Floats
+from .graph_cache import cached
 from .packs import Pack
 from .runtime import compile_graph, ov, read_graph, reason
 
@@ -145,9 +147,9 @@ class OpenVinoNetworks:
             with self._compiling:
                 if key not in self._compiled:
                     xml = self._pack.path(f"{name}.xml")
-                    self._compiled[key] = compile_network(
-                        xml, self._sizes, frames, channels, omitted, *self._where
-                    )
+                    shape = self._sizes, frames, channels, omitted
+                    compile_ = partial(compile_network, xml, *shape, *self._where)
+                    self._compiled[key] = cached(f"{self._pack.digest} {key}", *self._where, compile_)
             setattr(self._bound, key, BoundNetwork(self._compiled[key]))
         network: BoundNetwork = getattr(self._bound, key)
         return network
