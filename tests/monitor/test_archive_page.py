@@ -251,6 +251,8 @@ async def test_stereo_stays_and_ultrasound_has_its_band_and_is_heard_only_slowed
         await expect(page.get_by_label("Slow down")).to_be_hidden()
         assert np.std((await play("bats"))["samples"]) < 0.003  # and not its alias
         await expect(page.locator("#frequencies .divide")).to_have_text("20 kHz")
+        # Or it would go on, slowed, from wherever it has got to.
+        await page.locator("#play").evaluate("button => button.textContent == 'Stop' && button.click()")
         await page.get_by_label("Slow down").check()
         await page.evaluate("played = []")
         slowed = await play("bats")
