@@ -43,8 +43,9 @@ def test_birdnet_scores_as_litert_does():
             1 / (1 + np.exp(-reference.get_tensor(reference.get_output_details()[0]["index"])[0]))
         )
     detector = open_detector(f"birdnet:{birdnet_file()}", threads=2)
-    assert np.max(expected) > 0.3 and "Turdus merula_Eurasian Blackbird" in detector.spec.labels
-    np.testing.assert_allclose(detector.scorer().push(windows), expected, atol=0.002)
+    assert "Turdus merula_Eurasian Blackbird" in detector.spec.labels
+    assert np.max(expected) > (0.3 if BIRDS.exists() else 0.01)  # speech scores little
+    np.testing.assert_allclose(detector.scorer().push(windows), expected, atol=0.005 * np.max(expected))
 
 
 def test_silero_scores_as_onnx_runtime_does_and_keeps_each_streams_state():
