@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-_PATTERNS = ("README.md", "docs/*.md", "examples/**/*.md", "models/bundled/*/*.md")
+_PATTERNS = ("README.md", "docs/**/*.md", "examples/**/*.md", "models/bundled/*/*.md")
 _FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 

@@ -67,11 +67,16 @@ def test_named_files_flags_and_variables_exist(page):
     assert unknown == []
 
 
-def test_every_page_is_linked_from_the_readme():
-    linked = {link.partition("#")[0] for link in PAGES[0].links}
-    assert [page.name for page in PAGES if page.name.startswith("docs/") and page.name not in linked] == []
+@pytest.mark.parametrize(
+    ("index", "folder"), [("README.md", "docs"), ("docs/architecture.md", "docs/architecture")]
+)
+def test_every_page_is_linked_from_its_index(index, folder):
+    linked = {(ROOT / index).parent / link.partition("#")[0] for link in Page(ROOT / index).links}
+    assert set((ROOT / folder).glob("*.md")) - linked == set()
 
 
 def test_the_pages_that_the_source_names_exist():
-    named = {(path, name) for path, text in sources().items() for name in re.findall(r"docs/\w+\.md", text)}
+    named = {
+        (path, name) for path, text in sources().items() for name in re.findall(r"docs/[\w/-]+\.md", text)
+    }
     assert [f"{path.relative_to(ROOT)}: {name}" for path, name in named if not (ROOT / name).exists()] == []
