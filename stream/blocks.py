@@ -122,29 +122,66 @@ def power_db(mean_square: float) -> float:
 
 
 class CaptureClock:
-    """Dates a live source's samples: by their count, steered gently to the time of their arrival."""
+    """Dates a live source's samples: by their count, steered gently to the time of their arrival.
+
+    Make it just before the source is opened. A stall is taken for lost audio, until a burst shows that the
+    audio was only held up. So a date that is given while `is_settling` may be seconds too late.
+    """
 
     _MAX_SLEW = 1e-3  # five times the error of a poor crystal
     _STALL_S = 2.0
     _FIRST_DOUBT_S = 0.8  # how late the first samples may have come, out of some buffer
+    _BURST_PAUSE_S = 0.25  # without more of a burst, before it counts as over
+    _CAUGHT_UP_S = 0.1
 
     def __init__(self, sample_rate: int) -> None:
-        self._sample_rate = sample_rate
+        self._sample_rate, self._opened_s = sample_rate, time.monotonic()
         self._origin_s: float | None = None  # of sample 0, on the monotonic clock
         self._doubt_s = self._FIRST_DOUBT_S  # how much too late the origin may be
+        self._owed_s = 0.0  # of the last stall, which a burst may yet make up for
+        self._burst_s = 0.0  # when that burst last went on
+        self.unmade_s = 0.0  # of the stall that the last date settled, which no burst made up for
+
+    @property
+    def is_settling(self) -> bool:
+        return self._owed_s > self._CAUGHT_UP_S
+
+    def has_stalled(self, end_sample: int) -> bool:
+        """Whether the samples up to this one, which have just arrived, are far behind their time."""
+        seen_s = time.monotonic() - end_sample / self._sample_rate
+        return self._origin_s is not None and seen_s - self._origin_s > self._STALL_S
+
+    def skip(self, samples: int) -> None:
+        """The source's positions are later by this much from now on."""
+        if self._origin_s is not None:
+            self._origin_s -= samples / self._sample_rate
+            self._doubt_s = max(0, self._doubt_s - samples / self._sample_rate)
 
     def date(self, start_sample: int, samples: int) -> float:
         """Return the Unix time of the first of the samples that have just arrived."""
-        now_s = time.monotonic()
+        now_s, duration_s = time.monotonic(), samples / self._sample_rate
         seen_s = now_s - (start_sample + samples) / self._sample_rate
         if self._origin_s is None:
             self._origin_s = seen_s
+            if seen_s - self._opened_s > self._FIRST_DOUBT_S:  # it may have been we who were slow
+                self._doubt_s = self._owed_s = seen_s - self._opened_s
+                self._burst_s = now_s
         late_s = seen_s - self._origin_s
-        # A stall is taken for lost audio, until a burst shows that the audio was only held up.
         step_s = late_s if late_s > self._STALL_S else min(max(late_s, -self._doubt_s), 0)
         self._origin_s += step_s
         self._doubt_s += step_s
-        slew_s = self._MAX_SLEW * samples / self._sample_rate
+        self._owed_s = max(0, self._owed_s + step_s)
+        self.unmade_s = 0.0
+        if abs(step_s) > duration_s / 2:
+            self._burst_s = now_s
+        elif now_s - self._burst_s > self._BURST_PAUSE_S:
+            self.unmade_s, self._owed_s = self._owed_s, 0
+        slew_s = self._MAX_SLEW * duration_s
         self._origin_s += min(max(seen_s - self._origin_s, -slew_s), slew_s)
         # Converted each time, so that a step of the wall clock is followed at once.
-        return self._origin_s + start_sample / self._sample_rate + time.time() - now_s
+        return self._origin_s + start_sample / self._sample_rate + wall_clock_offset_s()
+
+
+def wall_clock_offset_s() -> float:
+    """What to add to the monotonic clock. A hold-up between two readings only ever makes it smaller."""
+    return max(time.time() - time.monotonic(), time.time() - time.monotonic())

@@ -63,7 +63,9 @@ async def read_audio(
         reads = _ReadAhead(worker, read)
         said: list[str] = []
         try:
-            audio = await (reads.take_backlog(_MAX_PIPE_BACKLOG_S * rate) if is_live else reads.take())
+            audio = await reads.take()
+            if is_live:
+                audio = await reads.with_backlog(audio, _MAX_PIPE_BACKLOG_S * rate)
             if not len(audio):
                 raise InputError(f"{reader.name} holds no audio")
             clock, pacer, origin_s = CaptureClock(rate), _Pacer(), time.time()
@@ -81,6 +83,8 @@ async def read_audio(
                     asked_s, audio = time.monotonic(), await reads.take()
                     if reader.is_pipe:
                         pacer.excuse(time.monotonic() - asked_s)
+                    if is_live and clock.has_stalled(position + len(audio)):
+                        audio = await reads.with_backlog(audio, _MAX_PIPE_BACKLOG_S * rate)
             if reader.is_degraded and not on_problem:
                 raise InputError(f"{reader.name} was not read whole: {'; '.join(reader.warnings)}")
             if (reader.is_partial or reader.is_degraded) and on_problem:
@@ -129,9 +133,9 @@ class _ReadAhead:
         self._reads.append(self._worker.call(self._read))
         return audio
 
-    async def take_backlog(self, most_samples: int) -> Floats:
-        """Return what gathered while we started, as one block, so that it is dated correctly."""
-        blocks = [await self.take()]
+    async def with_backlog(self, first: Floats, most_samples: int) -> Floats:
+        """Add what gathered while we started or were held up. As one block, it is dated correctly."""
+        blocks = [first]
         while 0 < len(blocks) * len(blocks[-1]) < most_samples:
             done, _ = await asyncio.wait([self._reads[0]], timeout=_BACKLOG_WAIT_S)
             if not done or self._reads[0].exception():

@@ -21,7 +21,7 @@ from ...config.time_syntax import (
     parse_window,
     parse_zone,
 )
-from ..blocks import Block
+from ..blocks import Block, wall_clock_offset_s
 from .daily_windows import span_on
 from .feeder import Item, StreamEnd, StreamStart
 
@@ -108,7 +108,8 @@ async def on_schedule(
         log.info("the first recording is from %s to %s", *(one.astimezone(schedule.zone) for one in first))
     yield StreamEnd()  # it starts asleep
     while (left_s := stop_s - time.monotonic()) >= _MIN_SPAN_S:
-        now_s, steady_s = time.time(), time.monotonic()
+        offset_s = wall_clock_offset_s()
+        now_s = time.monotonic() + offset_s
         start_s, end_s = schedule.next_span(done_s if 0 < done_s - now_s < _OPENING_S else now_s)
         if start_s - now_s >= left_s:
             return
@@ -121,7 +122,7 @@ async def on_schedule(
             for_a_while(open_source(), done_s - now_s, audio_format, by_clock=True)
         ) as blocks:
             async for block in blocks:
-                if abs(step_s := time.time() - now_s - (time.monotonic() - steady_s)) > _STEP_S:
+                if abs(step_s := wall_clock_offset_s() - offset_s) > _STEP_S:
                     log.info("the clock was set by %+.0f s; the schedule follows it", step_s)
                     done_s = 0.0
                     break
@@ -154,7 +155,8 @@ async def for_a_while(
                 if (block := await anext(source, None)) is None:
                     return
             if not heard:
-                late_s = max(0, time.monotonic() - began_s - block.duration_s) if audio_format else 0
+                age_s = max(block.duration_s, time.time() - block.captured_s)  # it may have been held up
+                late_s = max(0, time.monotonic() - began_s - age_s) if audio_format else 0
                 is_absent = late_s > _OPENING_S
                 if is_absent:
                     yield nothing(0)

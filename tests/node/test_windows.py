@@ -18,7 +18,7 @@ from melwire.stream.node.daily_windows import span_on
 from melwire.stream.node.feeder import StreamEnd, StreamStart
 from melwire.stream.node.schedule import Schedule, on_schedule
 
-from ..stream.rig import wait_for
+from ..stream.rig import LIMIT_S, archived_packets, wait_for
 
 HOUR_S, DAY_S = 3600, 86_400
 TROMSO = "69.65,18.96"
@@ -132,6 +132,7 @@ async def test_recording_follows_a_step_of_the_clock(monkeypatch, step_s, stream
             yield Block(np.zeros((10, 1), np.float32), 10, 10 * second, clock.time() - 1)
 
     monkeypatch.setattr(schedule, "time", clock := Clock())
+    monkeypatch.setattr("melwire.stream.blocks.time", clock)
     plan = Schedule.from_settings(["05:00-06:00"], None, "UTC", None)
     items = [item async for item in on_schedule(microphone, (10, 1), plan, 60)]
     assert {item.captured_s % DAY_S // HOUR_S for item in items if isinstance(item, Block)} == {5}
@@ -212,9 +213,10 @@ def test_a_node_follows_its_system_clock_into_a_window_and_out(need, mosquitto, 
         (tmp_path / "next").write_text(f"{offset_s:+.0f}\n")
         (tmp_path / "next").replace(tmp_path / "clock")
 
-    preload = subprocess.check_output([need("faketime"), "now", "printenv", "LD_PRELOAD"], text=True).strip()
+    # Without -m the library is not safe for threads, and now and then gives one of them the real time.
+    preload = subprocess.check_output([need("faketime"), "-m", "now", "printenv", "LD_PRELOAD"], text=True)
     faked = {
-        "LD_PRELOAD": preload,
+        "LD_PRELOAD": preload.strip(),
         "FAKETIME_TIMESTAMP_FILE": str(tmp_path / "clock"),
         "FAKETIME_NO_CACHE": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
@@ -227,8 +229,14 @@ def test_a_node_follows_its_system_clock_into_a_window_and_out(need, mosquitto, 
     )
     wait_for(lambda: list((tmp_path / "archive").rglob("*.mlw")))
     set_clock("2026-06-01T12:00Z")
-    assert node.wait(60) == 0, node.said()  # since no window opens in the rest of its run
+    node.wait(LIMIT_S)  # since no window opens in the rest of its run
     recorder.terminate()
-    recorder.wait(60)
-    (span,) = Archive(tmp_path / "archive").coverage("n")
-    assert 5 * HOUR_S < span.start_s < span.end_s < 6 * HOUR_S
+    recorder.wait(LIMIT_S)
+    spans = Archive(tmp_path / "archive").coverage("n")
+    assert all(5 * HOUR_S < span.start_s < span.end_s < 6 * HOUR_S for span in spans)
+    assert len({stream for stream, _ in archived_packets(tmp_path / "archive")}) == 1
+    assert node.said().count("the clock was set") == 1
+    # A machine that stands still for longer than a card can wait does lose audio, and must say so.
+    losses = node.said().count("mic:null: ")
+    assert node.returncode == (3 if losses else 0), node.said()
+    assert 1 <= len(spans) <= 1 + losses
