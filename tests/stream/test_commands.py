@@ -141,7 +141,7 @@ def test_a_stalled_pipe_loses_old_audio_instead_of_falling_behind(mosquitto, com
 
 
 def test_the_manuals_recipe_feeds_a_recogniser_16_khz_mono_across_restarts(mosquitto, commands, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/pipelines.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/sources.md").read_text()
     recipe = re.search(r"melwire (receive - .*?) \|", manual)[1].split()
     receiver = commands.connected(*recipe, "--broker", mosquitto.url, stdout=subprocess.PIPE)
     for rate, channels in ((48_000, 2), (16_000, 1)):
