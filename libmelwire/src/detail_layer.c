@@ -21,6 +21,7 @@ enum {
     MIN_SCALE_LOG2 = 8,
     TABLES_AN_OCTAVE = 8,
     MAX_CONTEXT = 1023,
+    QUIET_TABLES = 2 * TABLES_AN_OCTAVE, /* under which most bins are 0 */
 
     /* Limits of the head's logarithms, in Q8. */
     LEAST_LOG_SCALE = -10 * ONE,
@@ -252,20 +253,17 @@ VECTORISED static void predict_row_tones(const Geometry *geometry,
     mlw_predict_tones(history, log_steps, bins, tones);
 }
 
-VECTORISED static void find_zero_chances(const mlw_model *model,
-                                         const int32_t *scales, int bins,
-                                         uint32_t *restrict out)
+INLINE void find_tables(const int32_t *scales, int bins, int32_t *restrict out)
 {
     for (int bin = 0; bin < bins; bin++)
-        out[bin] = (uint32_t)table_for(scales[bin]);
-    for (int bin = 0; bin < bins; bin++)
-        out[bin] = model->zero_chances[out[bin]];
+        out[bin] = table_for(scales[bin]);
 }
 
 /* Most bins are zeros after zeros. Pass over them while no byte is due, and
  * return the first bin that is left. */
-INLINE int pass_zeros(Range *range, int direction, const uint32_t *chances,
-                      const int32_t *values, int bin, int bins)
+INLINE int pass_zeros(const mlw_model *model, Range *range, int direction,
+                      const int32_t *tables, const int32_t *values, int bin,
+                      int bins)
 {
     uint64_t least = direction == READ && range->low >= LEAST_WIDTH
                          ? range->low + 1
@@ -273,7 +271,7 @@ INLINE int pass_zeros(Range *range, int direction, const uint32_t *chances,
     uint64_t width = range->width;
 
     for (; bin < bins; bin++) {
-        uint64_t narrower = width * chances[bin] >> 16;
+        uint64_t narrower = width * model->zero_chances[tables[bin]] >> 16;
 
         if (narrower < least || (direction == WRITE && values[bin]))
             break;
@@ -283,44 +281,71 @@ INLINE int pass_zeros(Range *range, int direction, const uint32_t *chances,
     return bin;
 }
 
-INLINE void code_bins(const mlw_model *model, Range *shared, int direction,
+/* Give a bin's magnitude, as a context for the next ones. */
+INLINE int code_bin(const mlw_model *model, Range *range, int direction,
+                    int table, int32_t *value)
+{
+    int magnitude = (int)code_by_table(
+        range, direction, model->bin_tables[table], (uint32_t)abs(*value));
+
+    if (direction == WRITE) {
+        /* A certain flag changes nothing, and costs less than a branch. */
+        code_flag(range, WRITE, TOTAL_FREQUENCY >> (magnitude != 0),
+                  *value < 0);
+    } else if (magnitude > MAX_MAGNITUDE) {
+        range->failed = true;
+        return 0;
+    } else if (magnitude) {
+        *value = magnitude * (1 - 2 * code_flag(range, READ, EVEN_ODDS, false));
+    }
+    return smaller(magnitude, MAX_CONTEXT);
+}
+
+INLINE void read_bins(const mlw_model *model, Range *range,
                       const int32_t *under_weights, int bins, int32_t *scales,
                       int32_t *values)
 {
-    Range range = *shared; /* a local copy stays in registers */
-    uint32_t chances[MAX_BINS];
+    int32_t tables[MAX_BINS];
 
-    find_zero_chances(model, scales, bins, chances);
-    if (direction == READ)
-        memset(values, 0, bins * sizeof *values);
+    find_tables(scales, bins, tables);
+    memset(values, 0, bins * sizeof *values);
 
     for (int bin = 0, under = 0, two_under = 0; bin < bins; bin++) {
         if (!(under | two_under)) {
-            bin = pass_zeros(&range, direction, chances, values, bin, bins);
+            bin = pass_zeros(model, range, READ, tables, values, bin, bins);
             if (bin == bins)
                 break;
         }
 
-        int32_t scale = scales[bin] +=
-            under_weights[bin] * (2 * under + two_under);
-        int32_t value = values[bin];
-        const uint32_t *table = model->bin_tables[table_for_one(scale)];
-        int magnitude =
-            (int)code_by_table(&range, direction, table, (uint32_t)abs(value));
-
+        scales[bin] += under_weights[bin] * (2 * under + two_under);
         two_under = under;
-        under = 0;
-        if (magnitude) {
-            if (magnitude > MAX_MAGNITUDE) {
-                range.failed = true;
-                magnitude = 0;
-            }
-            values[bin] = magnitude * (1 - 2 * code_flag(&range, direction,
-                                                         EVEN_ODDS, value < 0));
-            under = smaller(magnitude, MAX_CONTEXT);
-        }
+        under = code_bin(model, range, READ, table_for_one(scales[bin]),
+                         values + bin);
     }
-    *shared = range;
+}
+
+/* A writer knows every context beforehand. */
+INLINE void write_bins(const mlw_model *model, Range *range,
+                       const int32_t *under_weights, int bins,
+                       int32_t *restrict scales, int32_t *values)
+{
+    int32_t tables[MAX_BINS], sizes[2 + MAX_BINS];
+
+    sizes[0] = sizes[1] = 0;
+    for (int bin = 0; bin < bins; bin++)
+        sizes[2 + bin] = smaller(abs(values[bin]), MAX_CONTEXT);
+    for (int bin = 0; bin < bins; bin++)
+        scales[bin] += under_weights[bin] * (2 * sizes[bin + 1] + sizes[bin]);
+    find_tables(scales, bins, tables);
+
+    for (int bin = 0; bin < bins; bin++) {
+        if (tables[bin] < QUIET_TABLES) {
+            bin = pass_zeros(model, range, WRITE, tables, values, bin, bins);
+            if (bin == bins)
+                break;
+        }
+        code_bin(model, range, WRITE, tables[bin], values + bin);
+    }
 }
 
 INLINE void code_row(Coder *coder, Range *range, int direction,
@@ -351,9 +376,15 @@ INLINE void code_row(Coder *coder, Range *range, int direction,
         predict_row_tones(&model->geometry, &row, &history->tones, tones);
     predict_scales(&model->geometry, &row, scales, under_weights);
 
-    if (direction == WRITE)
+    Range local = *range; /* a copy stays in registers */
+
+    if (direction == WRITE) {
         quantise(model, &row, exact + at * bins, values);
-    code_bins(model, range, direction, under_weights, bins, scales, values);
+        write_bins(model, &local, under_weights, bins, scales, values);
+    } else {
+        read_bins(model, &local, under_weights, bins, scales, values);
+    }
+    *range = local;
 
     if (tones)
         mlw_follow_tones(&history->tones, tones, values,

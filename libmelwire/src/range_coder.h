@@ -196,7 +196,7 @@ INLINE uint32_t code_value(Range *range, int direction, const uint32_t *table,
             start = end;
             end = share(range, table[++symbol + 1]);
         }
-    } else if (high) {
+    } else {
         symbol = high < ESCAPE ? high : ESCAPE;
         start = share(range, table[symbol]);
         end = share(range, table[symbol + 1]);

@@ -108,20 +108,24 @@ INLINE void shape_subframes(const Transform *t, TransformWork *work,
     Vector *strengths = targets + ENVELOPE;
     Vector *first = work->changes + subframe * t->hop / SUBFRAMES;
     Vector *second = work->changes + (subframe + 1) * t->hop / SUBFRAMES;
-    Vector gains[2 * TEMPORAL];
+    Vector gains[2 * TEMPORAL], safe_units, weights;
+
+    /* Apart, since GCC would not vectorise the next loop with these in it. */
+    EACH_LANE(lane) {
+        safe_units[lane] = bound(units[lane], 0x1p-45f, 1e9f);
+        weights[lane] = units[lane] > 0 ? 0.5f / (float)size : 0;
+    }
 
     measure_subframes(t, work, subframe, gains);
     for (int i = 0; i < 2 * TEMPORAL; i++)
         EACH_LANE(lane) {
-            float measured = relative_log2(gains[i][lane],
-                                           bound(units[lane], 0x1p-45f, 1e9f));
+            float measured = relative_log2(gains[i][lane], safe_units[lane]);
             float shortfall = bound(targets[i][lane] - measured, -MOST_CUT_LOG2,
                                     MOST_BOOST_LOG2);
             float change =
                 quick_exp2(sigmoid(strengths[i][lane]) * shortfall) - 1;
 
-            gains[i][lane] =
-                units[lane] > 0 ? change * (0.5f / (float)size) : 0;
+            gains[i][lane] = change * weights[lane];
         }
 
     filter_spectra(t, work->fft.values, gains);

@@ -41,23 +41,27 @@ INLINE void pool(const Bands *bands, Vector *power, int bins, float gain,
                       ? smaller(bins, bands->centres[band + 1])
                       : 0;
         float band_gain = bands->pool_gains[band] * gain;
-        Vector all = {0};
-        Vector upper = {0};
+        int first = bands->centres[band];
 
-        for (int bin = bands->centres[band]; bin < end; bin++) {
-            float fraction = bands->fraction[bin];
-
+        /* With the lanes outermost, the sums stay in registers. */
+        if (first < end)
             EACH_LANE(lane) {
-                all[lane] += power[bin][lane];
-                upper[lane] += power[bin][lane] * fraction;
-            }
-        }
+                float all = 0, upper = 0;
+                int bin = first;
 
-        EACH_LANE(lane) {
-            out[band][lane] =
-                (carried[lane] + (all[lane] - upper[lane])) * band_gain;
-            carried[lane] = upper[lane];
-        }
+                do {
+                    all += power[bin][lane];
+                    upper += power[bin][lane] * bands->fraction[bin];
+                } while (++bin < end);
+
+                out[band][lane] = (carried[lane] + (all - upper)) * band_gain;
+                carried[lane] = upper;
+            }
+        else
+            EACH_LANE(lane) {
+                out[band][lane] = carried[lane] * band_gain;
+                carried[lane] = 0;
+            }
     }
 }
 

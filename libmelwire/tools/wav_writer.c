@@ -93,22 +93,23 @@ void wav_start(WavWriter *writer, const mlw_tag *tags, size_t tag_count)
     writer->data_size_at = ftell(file) - 4;
 }
 
-/* Return how many samples were clipped. Adding and taking away ROUNDER rounds
- * to an even integer, in a loop that compilers vectorise. */
+/* Return how many samples were clipped. Adding and taking away 2^23, with the
+ * sample's sign, rounds it to an integer in a loop that compilers
+ * vectorise. */
 static unsigned make_integers(const float *audio, size_t count, int bits,
                               uint32_t *out)
 {
-    static const double ROUNDER = 0x1.8p52;
     float full_scale = (float)(1 << (bits - 1));
     unsigned clipped = 0;
 
     for (size_t i = 0; i < count; i++) {
         float scaled = audio[i] * full_scale;
         float low = scaled < full_scale - 1 ? scaled : full_scale - 1;
-        double raised = (low > -full_scale ? low : -full_scale) + ROUNDER;
+        float held = low > -full_scale ? low : -full_scale;
+        float rounder = copysignf(0x1p23f, held);
 
         clipped += fabsf(scaled) > full_scale + 0.5f;
-        out[i] = (uint32_t)(int32_t)(raised - ROUNDER);
+        out[i] = (uint32_t)(int32_t)(held + rounder - rounder);
     }
     return clipped;
 }
