@@ -161,19 +161,21 @@ static int put_marker(uint8_t *out)
 }
 
 int mlw_put_interval_start(uint8_t *out, const mlw_stream *stream,
-                           uint64_t index)
+                           uint64_t index, int flags)
 {
     int size = put_marker(out);
 
     size += mlw_put_settings(out + size, stream, SHORT_ID_BYTES);
+    out[MARKER_BYTES] |= flags & SEGMENT_FLAG;
+    out[MARKER_BYTES + 1] |= flags & PRE_ROLL_FLAG;
     return size + mlw_put_varint(out + size, index);
 }
 
-int mlw_put_end(uint8_t *out, uint64_t next_index, int tail_samples)
+int mlw_put_end(uint8_t *out, uint64_t next_index, int tail_samples, int flags)
 {
     int size = put_marker(out);
 
-    out[size++] = END_CODE << CODE_SHIFT;
+    out[size++] = END_CODE << CODE_SHIFT | (flags & SEGMENT_FLAG);
     size += mlw_put_varint(out + size, next_index);
     size += mlw_put_varint(out + size, (unsigned)tail_samples);
     mlw_put_checksum(out + size, mlw_crc(0, out, (unsigned)size));
@@ -185,7 +187,7 @@ int mlw_file_overhead(const mlw_stream *stream)
     uint8_t fields[MAX_FIELDS_BYTES];
     int header_bytes = mlw_put_header_start(fields, stream, 0) + CHECKSUM_BYTES;
 
-    return header_bytes + mlw_put_end(fields, 1, packet_samples(stream));
+    return header_bytes + mlw_put_end(fields, 1, packet_samples(stream), 0);
 }
 
 int mlw_interval_overhead(const mlw_stream *stream, uint64_t index)
@@ -193,7 +195,7 @@ int mlw_interval_overhead(const mlw_stream *stream, uint64_t index)
     uint8_t fields[MAX_FIELDS_BYTES];
     int close_bytes = 1;
 
-    return mlw_put_interval_start(fields, stream, index) + close_bytes +
+    return mlw_put_interval_start(fields, stream, index, 0) + close_bytes +
            CHECKSUM_BYTES;
 }
 

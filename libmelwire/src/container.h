@@ -47,6 +47,16 @@ enum {
     SIZED = SILENT + MAX_SILENT_RUN - 1,
 };
 
+INLINE int max_interval_packets(const mlw_stream *stream)
+{
+    return 2 * interval_packets(stream) + 1;
+}
+
+INLINE bool is_allowed_gap(const mlw_stream *stream, uint64_t packets)
+{
+    return packets <= (unsigned)(MAX_GAP_FRAMES / stream->packet_frames);
+}
+
 enum Reading {
     WHOLE,
     TRUNCATED,
@@ -81,15 +91,16 @@ bool mlw_take_settings(Cursor *cursor, int id_bytes, mlw_stream *stream,
 /* The version that a file of version 1 or 2 must have. */
 int mlw_version_for(const mlw_stream *stream, uint64_t tag_bytes);
 
-/* Each of these writes at `out`, and returns how many bytes. */
+/* Each of these writes at `out`, and returns how many bytes. `flags` may have
+ * SEGMENT_FLAG, and for an interval PRE_ROLL_FLAG. */
 int mlw_put_varint(uint8_t *out, uint64_t value);
 int mlw_put_checksum(uint8_t *out, uint32_t crc);
 int mlw_put_settings(uint8_t *out, const mlw_stream *stream, int id_bytes);
 int mlw_put_header_start(uint8_t *out, const mlw_stream *stream,
                          uint64_t tag_bytes);
 int mlw_put_interval_start(uint8_t *out, const mlw_stream *stream,
-                           uint64_t index);
-int mlw_put_end(uint8_t *out, uint64_t next_index, int tail_samples);
+                           uint64_t index, int flags);
+int mlw_put_end(uint8_t *out, uint64_t next_index, int tail_samples, int flags);
 
 /* The CRC-32 of zlib. Start with 0. */
 uint32_t mlw_crc(uint32_t crc, const uint8_t *bytes, size_t size);

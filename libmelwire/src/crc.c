@@ -1,5 +1,18 @@
-/* The CRC-32 of zlib and PNG, a byte at a time. */
+/* The CRC-32 of zlib and PNG.
+ *
+ * A table gives it a byte at a time, with each step waiting for the last. So a
+ * long run is first folded up. The checksum's polynomial divides
+ * x^300 + x^155 + x^117 + x^89 + 1, and so also its eighth power, whose terms
+ * are whole bytes apart. A byte can therefore be cleared, without changing the
+ * checksum, by adding it to the bytes 145, 183, 211 and 300 further on. Those
+ * sums vectorise, and leave only the last 300 bytes for the table. */
 #include "container.h"
+
+enum {
+    FOLD_BYTES = 300,
+    BLOCK_BYTES = 128, /* under the shortest step, so none of it feeds itself */
+    WINDOW_BYTES = FOLD_BYTES + 16 * BLOCK_BYTES,
+};
 
 /* The remainder of each byte, by the reflected polynomial 0xedb88320. */
 static const uint32_t remainders[256] = {
@@ -48,10 +61,46 @@ static const uint32_t remainders[256] = {
     0xb40bbe37, 0xc30c8ea1, 0x5a05df1b, 0x2d02ef8d,
 };
 
+static uint32_t divide(uint32_t remainder, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        remainder = remainder >> 8 ^ remainders[(uint8_t)remainder ^ bytes[i]];
+    return remainder;
+}
+
+/* Give `bytes` with what the FOLD_BYTES at `earlier` add to them. */
+INLINE void fold(uint8_t *restrict out, const uint8_t *restrict bytes,
+                 const uint8_t *restrict earlier, int size)
+{
+    for (int i = 0; i < size; i++)
+        out[i] = bytes[i] ^ earlier[i] ^ earlier[i + 89] ^ earlier[i + 117] ^
+                 earlier[i + 155];
+}
+
 uint32_t mlw_crc(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    crc = ~crc;
-    for (size_t i = 0; i < size; i++)
-        crc = crc >> 8 ^ remainders[(uint8_t)crc ^ bytes[i]];
-    return ~crc;
+    if (size < 2 * FOLD_BYTES)
+        return ~divide(~crc, bytes, size);
+
+    uint8_t window[WINDOW_BYTES + FOLD_BYTES], rest[FOLD_BYTES];
+    int end = FOLD_BYTES;
+
+    /* From here, the remainder so far is added to the first four bytes. */
+    memset(window, 0, FOLD_BYTES);
+    mlw_put_checksum(window, ~crc);
+
+    for (; size >= FOLD_BYTES + BLOCK_BYTES; size -= BLOCK_BYTES) {
+        if (end == WINDOW_BYTES) {
+            memcpy(window, window + end - FOLD_BYTES, FOLD_BYTES);
+            end = FOLD_BYTES;
+        }
+        fold(window + end, bytes, window + end - FOLD_BYTES, BLOCK_BYTES);
+        end += BLOCK_BYTES;
+        bytes += BLOCK_BYTES;
+    }
+
+    memset(window + end, 0, FOLD_BYTES);
+    fold(rest, bytes, window + end - FOLD_BYTES, FOLD_BYTES);
+    return ~divide(divide(0, rest, FOLD_BYTES), bytes + FOLD_BYTES,
+                   size - FOLD_BYTES);
 }

@@ -9,13 +9,6 @@
 #include "tags.h"
 
 enum {
-    READ_BYTES = 1 << 15,
-
-    /* The largest interval is three packets of the longest kind. */
-    MAX_PART_BYTES = 3 * MLW_MAX_PACKET_FRAMES * MAX_CHANNELS * MAX_ROW_BYTES +
-                     MAX_INTERVAL_PACKETS * MAX_FIELDS_BYTES,
-    BUFFER_BYTES = MAX_PART_BYTES + 16 * READ_BYTES,
-
     /* Without a header, so much is searched for an interval. */
     MAX_SEARCH_BYTES = MAX_TAG_BYTES + MAX_ATTACHMENT_BYTES + (1 << 18),
 
@@ -25,58 +18,45 @@ enum {
     MAX_RECHECKS = 256,
 };
 
-void mlw_parser_lay_out(Parser *parser, Arena *arena)
-{
-    *parser = (Parser){0};
-    parser->buffer = TAKE(arena, uint8_t, BUFFER_BYTES);
-    parser->tags = TAKE(arena, uint8_t, MAX_TAG_BYTES);
-}
-
 void mlw_parser_resume(Parser *parser, ParserState state)
 {
     parser->state = state;
-    parser->start = parser->end = 0;
+    parser->held.size = 0;
     parser->has_all = false;
     parser->rechecked_bytes = 0;
 }
 
 static Cursor held(const Parser *parser, size_t from)
 {
-    size_t start = parser->start + from;
-
-    return cursor_in(parser->buffer + start, parser->end - start);
+    return cursor_in(parser->held.data + from, parser->held.size - from);
 }
 
-/* What is held moves to the front when that is cheap or must be, so that a
- * file touches little of the buffer. */
-static int read_more(Parser *parser)
+static void consume(Parser *parser, size_t size)
 {
-    size_t count = parser->end - parser->start;
-
-    if (parser->start >= count || parser->end + READ_BYTES > BUFFER_BYTES) {
-        memmove(parser->buffer, parser->buffer + parser->start, count);
-        parser->start = 0;
-        parser->end = count;
-    }
-
-    ptrdiff_t size = parser->source.read(
-        parser->source.context, parser->state.offset + count,
-        parser->buffer + parser->end, READ_BYTES);
-
-    if (size < 0 || size > READ_BYTES)
-        return size == MLW_ERROR_WAIT ? MLW_ERROR_WAIT : MLW_ERROR_IO;
-
-    parser->end += (size_t)size;
-    parser->has_all = !size;
-    return MLW_OK;
-}
-
-static void consume(Parser *parser, uint64_t size)
-{
-    size_t count = parser->end - parser->start;
-
-    parser->start += size < count ? (size_t)size : count;
+    parser->held.data += size;
+    parser->held.size -= size;
     parser->state.offset += size;
+    parser->state.given_count = 0;
+}
+
+static uint64_t attachment_bytes_left(const Parser *parser)
+{
+    const mlw_header *header = &parser->header.header;
+    uint64_t end = header->attachments_offset + header->attachments_size;
+
+    return parser->has_stream && parser->state.offset < end
+               ? end - parser->state.offset
+               : 0;
+}
+
+/* Their last byte is left to be read, to show that the file has it. */
+uint64_t mlw_parser_skip_unread(Parser *parser)
+{
+    uint64_t left = attachment_bytes_left(parser);
+    uint64_t size = left && !parser->held.size ? left - 1 : 0;
+
+    parser->state.offset += size;
+    return size;
 }
 
 /* Return where the next marker is, from `from` on, or else how much is held. */
@@ -93,7 +73,7 @@ static size_t find_marker(const Parser *parser, size_t from)
 
 static int count_recheck(Parser *parser, size_t bytes)
 {
-    uint64_t received = parser->state.offset + (parser->end - parser->start);
+    uint64_t received = parser->state.offset + parser->held.size;
 
     parser->rechecked_bytes += bytes;
     return parser->rechecked_bytes >
@@ -113,7 +93,7 @@ static void open_damage(ParserState *state, const char *reason)
 /* Pass to the next marker. The last byte that is held may start one. */
 static void skip(Parser *parser, const char *reason, size_t search_from)
 {
-    size_t count = parser->end - parser->start;
+    size_t count = parser->held.size;
     size_t at = find_marker(parser, search_from);
 
     open_damage(&parser->state, reason);
@@ -127,7 +107,7 @@ static int take_header(Parser *parser)
 
     mlw_take_header(&cursor, part);
     if (cursor.state == TRUNCATED && !parser->has_all)
-        return read_more(parser);
+        return MLW_ERROR_WAIT;
 
     if (cursor.state) {
         /* The refusal stands, unless an interval proves it to be damage. */
@@ -145,16 +125,9 @@ static int take_header(Parser *parser)
     if (part->refusal || !mlw_are_valid_tags(part->header.tags))
         return part->refusal ? part->refusal : MLW_ERROR_TAGS;
 
-    part->header.tags.data =
-        memcpy(parser->tags, part->header.tags.data, part->header.tags.size);
     parser->passed_header = parser->has_stream = true;
-    consume(parser, cursor.at + part->header.attachments_size);
+    consume(parser, cursor.at);
     return MLW_OK;
-}
-
-static bool is_allowed_gap(const mlw_stream *stream, uint64_t packets)
-{
-    return packets * (unsigned)stream->packet_frames <= MAX_GAP_FRAMES;
 }
 
 static int search_for_stream(Parser *parser)
@@ -169,7 +142,7 @@ static int search_for_stream(Parser *parser)
 
     mlw_take_body_part(&cursor, NULL, &part);
     if (cursor.state == TRUNCATED && !parser->has_all)
-        return read_more(parser);
+        return MLW_ERROR_WAIT;
 
     if (cursor.state || part.is_end) {
         skip(parser, NULL, 1);
@@ -202,23 +175,35 @@ static void close_damage(ParserState *state, Section *section)
     state->damage = NULL;
 }
 
-static void give_part(Parser *parser, Section *section, size_t size)
+/* Give what has not been given of the section's interval. */
+static void give_packets(ParserState *state, Section *section, size_t size)
 {
-    ParserState *state = &parser->state;
-    const BodyPart *part = &section->interval;
+    BodyPart *part = &section->interval;
+    uint64_t next_index = part->index + (unsigned)part->count;
+    bool has_fresh = part->count && next_index > state->next_index;
+
+    if (!has_fresh && !section->verified) {
+        part->count = 0;
+        return;
+    }
 
     section->offset = state->offset;
     section->size = size;
-    state->has_end = part->is_end;
-    if (part->count) {
+    section->given_count = state->given_count;
+    section->taken_count = !has_fresh ? part->count
+                           : part->index < state->next_index
+                               ? (int)(state->next_index - part->index)
+                               : 0;
+
+    state->given_count = part->count;
+    if (has_fresh) {
         state->has_packets = true;
-        state->next_index = part->index + (unsigned)part->count;
+        state->next_index = next_index;
         state->has_last_packet = part->tail_samples;
     }
-    consume(parser, size);
 }
 
-/* Account for the packets between the last valid part and this one. */
+/* Account for the packets between the last one given and this valid part. */
 static int accept(Parser *parser, Section *section, size_t size)
 {
     ParserState *state = &parser->state;
@@ -226,10 +211,11 @@ static int accept(Parser *parser, Section *section, size_t size)
     bool starts_anywhere =
         !state->has_packets && (part->segment || state->joins_late);
     uint64_t expected = starts_anywhere ? part->index : state->next_index;
+    uint64_t missing = part->index > expected ? part->index - expected : 0;
 
-    if (!is_allowed_gap(&parser->header.header.stream, part->index - expected))
+    if (!is_allowed_gap(&parser->header.header.stream, missing))
         return MLW_ERROR_LIMITS;
-    if (part->index > expected && !part->resumes)
+    if (missing && !part->resumes)
         open_damage(state, "whole intervals are missing");
 
     if (state->damage && !part->pre_roll) {
@@ -240,7 +226,10 @@ static int accept(Parser *parser, Section *section, size_t size)
     close_damage(state, section);
 
     section->verified = true;
-    give_part(parser, section, size);
+    give_packets(state, section, size);
+    state->verified_index = part->index + (unsigned)part->count;
+    state->has_end = part->is_end;
+    consume(parser, size);
     return MLW_OK;
 }
 
@@ -248,7 +237,7 @@ static int accept(Parser *parser, Section *section, size_t size)
 static const char *find_misfit(const Parser *parser, const BodyPart *part)
 {
     const ParserState *state = &parser->state;
-    bool goes_back = part->index < state->next_index;
+    bool goes_back = part->index < state->verified_index;
 
     if (!part->is_end)
         return goes_back || state->has_last_packet
@@ -263,16 +252,39 @@ static const char *find_misfit(const Parser *parser, const BodyPart *part)
     return NULL;
 }
 
-/* With no checksum to vouch for it, an interval that runs off the end must be
- * exactly where it is expected. Return 1 if it is the file's true last part. */
-static int is_cut_short(Parser *parser, const BodyPart *part)
+/* With no checksum to vouch for it, an interval must be exactly where it is
+ * expected. A segment's first could be anywhere, so it waits while it can. */
+static bool is_expected(const Parser *parser, const BodyPart *part)
 {
     const ParserState *state = &parser->state;
-    size_t count = parser->end - parser->start;
-    bool is_expected = part->index == state->next_index ||
-                       (!state->has_packets && part->segment);
 
-    if (state->damage || state->has_last_packet || !is_expected)
+    if (state->damage || state->has_last_packet)
+        return false;
+    return !state->has_packets && part->segment
+               ? parser->has_all
+               : part->index == state->verified_index;
+}
+
+/* Return 1 if an interval that is still arriving has packets to give. A last
+ * packet's checksum comes with it, and a false one would end the stream. */
+static int give_early(Parser *parser, Section *section)
+{
+    const BodyPart *part = &section->interval;
+
+    if (!parser->is_live || part->tail_samples || !is_expected(parser, part))
+        return MLW_ERROR_WAIT;
+
+    give_packets(&parser->state, section, part->whole_bytes);
+    return part->count ? 1 : MLW_ERROR_WAIT;
+}
+
+/* Return 1 if an interval that runs off the end is the file's true last part.
+ */
+static int is_cut_short(Parser *parser, const BodyPart *part)
+{
+    size_t count = parser->held.size;
+
+    if (!is_expected(parser, part))
         return 0;
 
     for (size_t at = 0; (at = find_marker(parser, at + 1)) < count;) {
@@ -307,13 +319,18 @@ static int take_part(Parser *parser, Section *section)
 {
     BodyPart *part = &section->interval;
     Cursor cursor = held(parser, 0);
+    uint64_t unread = attachment_bytes_left(parser);
 
     if (!cursor.size && !parser->has_all)
-        return read_more(parser);
+        return MLW_ERROR_WAIT;
     if (!cursor.size) {
         part->count = 0;
         finish(parser, section);
         return 1;
+    }
+    if (unread) {
+        consume(parser, unread < cursor.size ? (size_t)unread : cursor.size);
+        return 0;
     }
     if (parser->state.has_end) {
         skip(parser, "bytes follow the end of the stream", 1);
@@ -328,13 +345,15 @@ static int take_part(Parser *parser, Section *section)
                                   : "a part runs past the end of the file";
 
     if (cursor.state == TRUNCATED && !parser->has_all)
-        return read_more(parser);
+        return is_interval ? give_early(parser, section) : MLW_ERROR_WAIT;
 
     if (cursor.state == TRUNCATED && is_interval) {
         int status = is_cut_short(parser, part);
 
-        if (status > 0)
-            give_part(parser, section, cursor.size);
+        if (status > 0) {
+            give_packets(&parser->state, section, part->whole_bytes);
+            consume(parser, cursor.size);
+        }
         if (status)
             return status;
     }
@@ -355,6 +374,7 @@ int mlw_parse_section(Parser *parser, Section *section)
 
     section->damage.reason = NULL;
     section->lost_from = section->lost_to = 0;
+    section->lost_tail_samples = 0;
     section->verified = section->is_final = false;
     section->ending = (mlw_damage){0};
 

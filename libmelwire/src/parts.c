@@ -69,13 +69,15 @@ static void take_payload(Cursor *cursor, BodyPart *part, uint64_t size)
 {
     if (size > (unsigned)max_payload_bytes(&part->stream))
         fail(cursor, part, "a packet claims too many bytes");
-    if (part->count > 2 * interval_packets(&part->stream))
+    if (part->count >= max_interval_packets(&part->stream))
         fail(cursor, part, "an interval has too many packets");
 
     const uint8_t *bytes = mlw_take(cursor, size);
 
-    if (bytes)
+    if (bytes) {
         part->payloads[part->count++] = (mlw_bytes){bytes, (size_t)size};
+        part->whole_bytes = cursor->at;
+    }
 }
 
 static void take_last(Cursor *cursor, BodyPart *part)
@@ -110,7 +112,7 @@ static void take_entries(Cursor *cursor, BodyPart *part)
 
     mlw_take_checksum(cursor, CHECKSUM_BYTES);
     if (!part->count)
-        fail(cursor, part, "an interval is empty");
+        fail(cursor, part, part->fault);
 }
 
 static void take_end(Cursor *cursor, BodyPart *part)
@@ -141,6 +143,7 @@ bool mlw_take_body_part(Cursor *cursor, const mlw_stream *stream,
     part->is_end = part->resumes = part->pre_roll = false;
     part->tail_samples = 0;
     part->count = 0;
+    part->whole_bytes = 0;
     part->fault = "an interval fails its checksum";
 
     if (marker && (marker[0] != MARKER_FIRST || marker[1] != MARKER_SECOND))

@@ -21,9 +21,21 @@ typedef struct {
     uint64_t index;        /* of its first packet, or after the file's last */
     uint64_t tail_samples; /* 0 unless it ends the stream */
     int count;             /* of whole packets, even if it is truncated */
+    size_t whole_bytes;    /* up to the end of those */
     mlw_bytes payloads[MAX_INTERVAL_PACKETS];
     const char *fault; /* if it is corrupt */
 } BodyPart;
+
+INLINE mlw_payload payload_in(const BodyPart *interval, int at)
+{
+    return (mlw_payload){
+        .bytes = interval->payloads[at],
+        .index = interval->index + (unsigned)at,
+        .sync = !at || interval->stream.independent,
+        .tail_samples =
+            at == interval->count - 1 ? (int)interval->tail_samples : 0,
+    };
+}
 
 void mlw_take_header(Cursor *cursor, HeaderPart *part);
 

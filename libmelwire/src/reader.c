@@ -9,11 +9,11 @@
  * that packet's own for the transform and the concealment to be as in a full
  * decode. */
 #include "decoder.h"
-#include "parser.h"
+#include "input.h"
 #include "seek_index.h"
 
 enum {
-    HISTORY_FRAMES = 16, /* concealment depends on no audio further back */
+    MAX_SEEK_POINTS = 2048,
     RECENT_POINTS = HISTORY_FRAMES + 1,
     SUSPECT_PEAK = 2, /* times the loudest that a checksum has vouched for */
 };
@@ -21,15 +21,12 @@ enum {
 #define FAR_SAMPLE (UINT64_MAX / 4) /* past the end of any file */
 
 struct mlw_reader {
-    Parser parser;
+    Input input;
     ParserState beginning; /* after the header */
     Section section;
 
-    /* What any pass over the file has learnt. */
     SeekIndex index;
-    bool knows_start, knows_end;
-    uint64_t first_index; /* that is heard */
-    uint64_t end_sample;  /* so far, on the stream's timeline */
+    SeekPoint points[MAX_SEEK_POINTS];
 
     /* A scan that is under way. */
     bool is_scanning;
@@ -60,19 +57,19 @@ struct mlw_reader {
 
 static const mlw_stream *stream_of(const mlw_reader *reader)
 {
-    return &reader->parser.header.header.stream;
+    return &reader->input.parser.header.header.stream;
 }
 
 /* Where position 0 is on the stream's timeline. */
 static uint64_t origin_of(const mlw_reader *reader)
 {
-    return sample_at(stream_of(reader), reader->first_index, 0) +
-           reader->parser.header.skip_samples;
+    return sample_at(stream_of(reader), reader->index.first_index, 0) +
+           reader->input.parser.header.skip_samples;
 }
 
 static uint64_t position_of(const mlw_reader *reader, uint64_t sample)
 {
-    uint64_t kept = reader->parser.header.kept_samples;
+    uint64_t kept = reader->input.parser.header.kept_samples;
     uint64_t origin = origin_of(reader);
 
     return sample < origin          ? 0
@@ -88,21 +85,13 @@ static uint64_t packet_at(const mlw_reader *reader, uint64_t position)
            (unsigned)packet_samples(stream);
 }
 
-/* Where the audio before packet `next_index` ends. */
-static uint64_t end_before(const mlw_stream *stream, uint64_t next_index,
-                           int tail_samples)
-{
-    return sample_at(stream, next_index - 1,
-                     tail_samples ? tail_samples : packet_samples(stream));
-}
-
 size_t mlw_reader_size(void)
 {
     Arena arena = {0};
-    Parser measured;
+    Input measured;
 
     TAKE(&arena, mlw_reader, 1);
-    mlw_parser_lay_out(&measured, &arena);
+    mlw_input_lay_out(&measured, &arena);
     return arena_size(&arena);
 }
 
@@ -118,8 +107,9 @@ int mlw_reader_setup(mlw_reader **result, const mlw_source *source,
     mlw_reader *reader = *result = TAKE(&arena, mlw_reader, 1);
 
     memset(reader, 0, sizeof *reader);
-    mlw_parser_lay_out(&reader->parser, &arena);
-    reader->parser.source = *source;
+    mlw_input_lay_out(&reader->input, &arena);
+    reader->input.source = *source;
+    reader->index = (SeekIndex){reader->points, .capacity = MAX_SEEK_POINTS};
     reader->is_placed = true;
     reader->trusted_peak = 1;
     return MLW_OK;
@@ -130,22 +120,20 @@ int mlw_reader_header(mlw_reader *reader, mlw_header *header)
     if (!reader || !header)
         return MLW_ERROR_ARGUMENT;
 
-    if (!reader->parser.has_stream) {
-        int status = mlw_parse_header(&reader->parser);
+    if (!reader->input.parser.has_stream) {
+        int status = mlw_input_header(&reader->input);
 
         if (status)
             return status;
-        reader->beginning = reader->parser.state;
-        reader->index.spacing_packets =
-            (unsigned)interval_packets(stream_of(reader));
+        reader->beginning = reader->input.parser.state;
     }
-    *header = reader->parser.header.header;
+    *header = reader->input.parser.header.header;
     return MLW_OK;
 }
 
 static int check_model(const mlw_reader *reader, const mlw_model *model)
 {
-    return reader && reader->parser.has_stream
+    return reader && reader->input.parser.has_stream
                ? mlw_check_model(model, stream_of(reader))
                : MLW_ERROR_ARGUMENT;
 }
@@ -196,56 +184,23 @@ int mlw_reader_decoder_setup(mlw_reader *reader, const mlw_model *model,
     return MLW_OK;
 }
 
-static void note_heard(mlw_reader *reader, uint64_t first_index,
-                       uint64_t next_index, int tail_samples)
-{
-    uint64_t end_sample =
-        end_before(stream_of(reader), next_index, tail_samples);
-
-    if (!reader->knows_start)
-        reader->first_index = first_index;
-    reader->knows_start = true;
-    if (end_sample > reader->end_sample)
-        reader->end_sample = end_sample;
-}
-
 /* Parse the next section, and learn what it says of the whole file. */
 static int next_section(mlw_reader *reader)
 {
-    const Section *section = &reader->section;
-    const BodyPart *interval = &section->interval;
-    int status = mlw_parse_section(&reader->parser, &reader->section);
+    int status = mlw_input_section(&reader->input, &reader->section);
 
     reader->next_payload = 0;
-    if (status)
-        return status;
-
-    if (section->lost_from < section->lost_to)
-        note_heard(reader, section->lost_from, section->lost_to,
-                   section->lost_tail_samples);
-    if (interval->count && (reader->knows_start || !interval->pre_roll))
-        note_heard(reader, interval->index,
-                   interval->index + (unsigned)interval->count,
-                   (int)interval->tail_samples);
-    if (interval->count && section->verified)
-        offer_seek_point(&reader->index,
-                         (SeekPoint){section->offset, interval->index});
-
-    reader->knows_end |= section->is_final;
-    return MLW_OK;
+    if (!status)
+        mlw_index_section(&reader->index, stream_of(reader), &reader->section);
+    return status;
 }
 
 /* NULL stands for the beginning. */
 static void resume_at(mlw_reader *reader, const SeekPoint *point)
 {
-    ParserState state = reader->beginning;
-
-    if (point)
-        state = (ParserState){.offset = point->offset,
-                              .has_packets = true,
-                              .next_index = point->index};
-
-    mlw_parser_resume(&reader->parser, state);
+    mlw_parser_resume(&reader->input.parser,
+                      point ? state_at_interval(point->offset, point->index)
+                            : reader->beginning);
     memset(&reader->section, 0, sizeof reader->section);
     reader->next_payload = 0;
     reader->is_started = false;
@@ -267,14 +222,12 @@ static int scan(mlw_reader *reader, uint64_t position)
 {
     const Section *section = &reader->section;
     const mlw_stream *stream = stream_of(reader);
-    uint64_t lead = (unsigned)(HISTORY_FRAMES + stream->packet_frames - 1) /
-                    (unsigned)stream->packet_frames;
 
     if (!reader->is_scanning || reader->scan_goal != position) {
-        int known = reader->knows_start ? reader->index.count : 0;
+        int known = reader->index.knows_start ? reader->index.count : 0;
 
-        resume_at(reader, point_before(reader->index.points, known,
-                                       packet_at(reader, position), lead));
+        resume_at(reader, mlw_point_before(stream, reader->points, known,
+                                           packet_at(reader, position)));
         reader->is_scanning = true;
         reader->is_placed = false;
         reader->scan_goal = position;
@@ -288,27 +241,27 @@ static int scan(mlw_reader *reader, uint64_t position)
             return status;
         if (!section->interval.count || !section->verified)
             continue;
-        if (reader->knows_start &&
+        if (reader->index.knows_start &&
             section->interval.index > packet_at(reader, position))
             break;
         remember_point(reader);
     }
 
     reader->is_scanning = false;
-    resume_at(reader, point_before(reader->recent, reader->recent_count,
-                                   UINT64_MAX, lead));
+    resume_at(reader, mlw_point_before(stream, reader->recent,
+                                       reader->recent_count, UINT64_MAX));
     return MLW_OK;
 }
 
 int mlw_reader_length(mlw_reader *reader, uint64_t *samples)
 {
-    if (!reader || !samples || !reader->parser.has_stream)
+    if (!reader || !samples || !reader->input.parser.has_stream)
         return MLW_ERROR_ARGUMENT;
 
-    int status = reader->knows_end ? MLW_OK : scan(reader, FAR_SAMPLE);
+    int status = reader->index.knows_end ? MLW_OK : scan(reader, FAR_SAMPLE);
 
     if (!status)
-        *samples = position_of(reader, reader->end_sample);
+        *samples = position_of(reader, reader->index.end_sample);
     return status;
 }
 
@@ -317,7 +270,7 @@ static int move_to(mlw_reader *reader, uint64_t sample)
     int status =
         sample < FAR_SAMPLE ? scan(reader, sample) : MLW_ERROR_POSITION;
 
-    if (status || sample > position_of(reader, reader->end_sample))
+    if (status || sample > position_of(reader, reader->index.end_sample))
         return status ? status : MLW_ERROR_POSITION;
 
     reader->position = sample;
@@ -328,7 +281,7 @@ static int move_to(mlw_reader *reader, uint64_t sample)
 
 int mlw_reader_seek(mlw_reader *reader, uint64_t sample)
 {
-    if (!reader || !reader->parser.has_stream)
+    if (!reader || !reader->input.parser.has_stream)
         return MLW_ERROR_ARGUMENT;
 
     int status = move_to(reader, sample);
@@ -342,7 +295,7 @@ int mlw_reader_seek(mlw_reader *reader, uint64_t sample)
 static void report(mlw_reader *reader, mlw_damage damage, uint64_t from,
                    uint64_t to, int tail_samples)
 {
-    const mlw_source *source = &reader->parser.source;
+    const mlw_source *source = &reader->input.source;
     const mlw_stream *stream = stream_of(reader);
 
     damage.first_sample = reader->position;
@@ -363,19 +316,6 @@ static void report(mlw_reader *reader, mlw_damage damage, uint64_t from,
     reader->reported_to = damage.offset + 1;
     if (source->report)
         source->report(source->context, &damage);
-}
-
-static mlw_payload payload_at(const mlw_reader *reader, int at)
-{
-    const BodyPart *interval = &reader->section.interval;
-
-    return (mlw_payload){
-        .bytes = interval->payloads[at],
-        .index = interval->index + (unsigned)at,
-        .sync = !at || stream_of(reader)->independent,
-        .tail_samples =
-            at == interval->count - 1 ? (int)interval->tail_samples : 0,
-    };
 }
 
 /* Count the interval's packets as lost, from this one on. */
@@ -399,7 +339,7 @@ static void distrust_from(mlw_reader *reader, int at)
 static void inspect_interval(mlw_reader *reader)
 {
     for (int at = 0; at < reader->section.interval.count; at++) {
-        mlw_payload payload = payload_at(reader, at);
+        mlw_payload payload = payload_in(&reader->section.interval, at);
 
         if (!mlw_looks_intact(reader->decoder, reader->workspace, &payload))
             distrust_from(reader, at);
@@ -435,7 +375,7 @@ static void hold_audio(mlw_reader *reader, const mlw_output *output)
     reader->audio_from =
         sample_at(stream_of(reader), reader->decoder->next_index - 1, 0);
     reader->audio_to = reader->audio_from + (unsigned)output->sample_count;
-    if (reader->knows_start &&
+    if (reader->index.knows_start &&
         reader->audio_to > origin_of(reader) + reader->position)
         reader->clipped_samples += (unsigned)output->clipped_samples;
 }
@@ -445,8 +385,9 @@ static int fill_gap(mlw_reader *reader, uint64_t gap_end)
 {
     mlw_decoder *decoder = reader->decoder;
     mlw_output output = {.audio = reader->audio};
-    uint64_t wanted =
-        reader->knows_start ? packet_at(reader, reader->position) : gap_end;
+    uint64_t wanted = reader->index.knows_start
+                          ? packet_at(reader, reader->position)
+                          : gap_end;
     bool is_last = decoder->next_index + 1 == reader->section.lost_to;
 
     if (decoder->lost_frames >= SILENT_FRAMES && decoder->next_index < wanted) {
@@ -470,7 +411,7 @@ static int decode_payload(mlw_reader *reader)
     bool is_independent = stream_of(reader)->independent;
     int at = reader->next_payload++;
     mlw_output output = {.audio = reader->audio};
-    mlw_payload payload = payload_at(reader, at);
+    mlw_payload payload = payload_in(&reader->section.interval, at);
     int status =
         mlw_decode(reader->decoder, reader->workspace, &payload, &output);
 
@@ -528,9 +469,11 @@ int mlw_reader_read(mlw_reader *reader, float *audio, int samples)
                                    : move_to(reader, reader->position);
     size_t channels = (size_t)stream_of(reader)->channels;
 
-    while (!status && reader->position < reader->parser.header.kept_samples) {
-        uint64_t end =
-            reader->knows_start ? position_of(reader, reader->audio_to) : 0;
+    while (!status &&
+           reader->position < reader->input.parser.header.kept_samples) {
+        uint64_t end = reader->index.knows_start
+                           ? position_of(reader, reader->audio_to)
+                           : 0;
 
         if (end > reader->position) {
             size_t first = (size_t)(origin_of(reader) + reader->position -

@@ -1,49 +1,34 @@
-/* Where some of a file's intervals are, in a fixed amount of memory. When the
- * index is full, every other entry goes, and entries lie twice as far apart. */
+/* What passes over a file have learnt: where its audio starts and ends, and
+ * where some of its intervals are. */
 #pragma once
 
-#include "common.h"
+#include "parser.h"
 
 enum {
-    MAX_SEEK_POINTS = 2048
+    HISTORY_FRAMES = 16 /* concealment depends on no audio further back */
 };
 
 typedef struct {
     uint64_t offset, index;
 } SeekPoint;
 
+/* It starts as zeros, but for its `points` and their `capacity`. */
 typedef struct {
-    SeekPoint points[MAX_SEEK_POINTS];
-    int count;
-    uint64_t spacing_packets;
+    SeekPoint *points;
+    int capacity, count;
+    int halvings;
+
+    bool knows_start, knows_end;
+    uint64_t first_index; /* that is heard */
+    uint64_t end_sample;  /* so far, on the stream's timeline */
 } SeekIndex;
 
-/* A point is kept only if it lies well after all others. */
-INLINE void offer_seek_point(SeekIndex *index, SeekPoint point)
-{
-    if (index->count && point.index < index->points[index->count - 1].index +
-                                          index->spacing_packets)
-        return;
+/* Give it each section that is parsed. One that it has had changes nothing. */
+void mlw_index_section(SeekIndex *index, const mlw_stream *stream,
+                       const Section *section);
 
-    if (index->count == MAX_SEEK_POINTS) {
-        index->count /= 2;
-        index->spacing_packets *= 2;
-        for (int i = 0; i < index->count; i++)
-            index->points[i] = index->points[2 * i];
-    }
-    index->points[index->count++] = point;
-}
-
-/* Return the last of `points` that is at least `lead` packets before the last
- * one at or before `packet`, or NULL if there is none. */
-INLINE const SeekPoint *point_before(const SeekPoint *points, int count,
-                                     uint64_t packet, uint64_t lead)
-{
-    while (count && points[count - 1].index > packet)
-        count--;
-
-    for (int at = count - 2; at >= 0; at--)
-        if (points[at].index + lead <= points[count - 1].index)
-            return points + at;
-    return NULL;
-}
+/* Return the last of `points` from which decoding gives `packet` as a full
+ * decode does, or NULL if it must start at the file's beginning. */
+const SeekPoint *mlw_point_before(const mlw_stream *stream,
+                                  const SeekPoint *points, int count,
+                                  uint64_t packet);

@@ -89,3 +89,11 @@ INLINE uint64_t sample_at(const mlw_stream *stream, uint64_t index, int samples)
 
     return coded > hop ? coded - hop : 0;
 }
+
+/* Where the audio before packet `next_index` ends. */
+INLINE uint64_t end_before(const mlw_stream *stream, uint64_t next_index,
+                           int tail_samples)
+{
+    return sample_at(stream, next_index - 1,
+                     tail_samples ? tail_samples : packet_samples(stream));
+}

@@ -145,6 +145,18 @@ static int take_symbol(Cursor *cursor, const char *choices)
     return choices[take_choice(cursor, choices)];
 }
 
+/* Most of a large text is ASCII that stands for itself. */
+static void pass_plain_text(Cursor *cursor)
+{
+    size_t at = cursor->at;
+
+    while (at < cursor->size && cursor->data[at] >= ' ' &&
+           cursor->data[at] < CONTINUATION && cursor->data[at] != '"' &&
+           cursor->data[at] != '\\')
+        at++;
+    cursor->at = at;
+}
+
 static const char *take_text(Cursor *cursor, Output *out)
 {
     const char *text = out->at;
@@ -156,6 +168,8 @@ static const char *take_text(Cursor *cursor, Output *out)
             cursor->state = CORRUPT;
         put_utf8(cursor, out,
                  code_point == '\\' ? take_escape(cursor) : code_point);
+        if (!out->at)
+            pass_plain_text(cursor);
     }
     put_utf8(cursor, out, 0);
     return text;

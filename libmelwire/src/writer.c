@@ -1,18 +1,12 @@
-/* Writing a .mlw file. A packet's bytes go out at once, and an interval's
- * checksum when the next interval starts. */
-#include "container.h"
+/* From audio to a .mlw file: an encoder, and a muxer for its packets. */
 #include "encoder.h"
+#include "muxer.h"
 #include "tags.h"
 
 struct mlw_writer {
     mlw_encoder codec;
     mlw_workspace workspace;
-    mlw_write_function write;
-    void *context;
-
-    uint32_t crc;         /* of the open header or interval */
-    int interval_packets; /* 0 before the first */
-    int silent_packets;   /* that are held back, to go as one entry */
+    Muxer muxer;
 };
 
 static int check_settings(const mlw_model *model, const mlw_settings *settings,
@@ -87,38 +81,17 @@ int mlw_writer_setup(mlw_writer **result, const mlw_model *model,
 }
 
 /* A failure stays in the codec, which then refuses all calls. */
-static bool emit(void *context, const void *bytes, size_t size)
+static int failure_of(mlw_writer *writer)
 {
-    mlw_writer *writer = context;
-
-    writer->crc = mlw_crc(writer->crc, bytes, size);
-    if (size && !writer->codec.failure &&
-        !writer->write(writer->context, bytes, size))
+    if (writer->muxer.has_failed)
         writer->codec.failure = MLW_ERROR_IO;
-    return !writer->codec.failure;
-}
-
-static void emit_varint(mlw_writer *writer, size_t value)
-{
-    uint8_t field[MAX_FIELDS_BYTES];
-
-    emit(writer, field, (size_t)mlw_put_varint(field, value));
-}
-
-static void emit_checksum(mlw_writer *writer)
-{
-    uint8_t field[CHECKSUM_BYTES];
-
-    emit(writer, field, (size_t)mlw_put_checksum(field, writer->crc));
-    writer->crc = 0;
+    return writer->codec.failure;
 }
 
 int mlw_writer_start(mlw_writer *writer, mlw_write_function write,
                      void *context, const mlw_tag *tags, size_t tag_count)
 {
-    uint8_t fields[MAX_FIELDS_BYTES];
-
-    if (!writer || !write || writer->write)
+    if (!writer || !write || writer->muxer.write)
         return MLW_ERROR_ARGUMENT;
 
     int tag_bytes = mlw_write_tags(tags, tag_count, NULL, NULL);
@@ -126,78 +99,20 @@ int mlw_writer_start(mlw_writer *writer, mlw_write_function write,
     if (tag_bytes < 0)
         return tag_bytes;
 
-    writer->write = write;
-    writer->context = context;
-    emit(writer, fields,
-         (size_t)mlw_put_header_start(fields, &writer->codec.stream,
-                                      (unsigned)tag_bytes));
-    mlw_write_tags(tags, tag_count, emit, writer);
-    emit_checksum(writer);
-    return writer->codec.failure;
-}
-
-static void end_silence(mlw_writer *writer)
-{
-    if (writer->silent_packets)
-        emit_varint(writer, (size_t)(SILENT + writer->silent_packets - 1));
-    writer->silent_packets = 0;
-}
-
-static void start_interval(mlw_writer *writer, uint64_t index)
-{
-    uint8_t fields[MAX_FIELDS_BYTES];
-
-    if (writer->interval_packets) {
-        end_silence(writer);
-        emit_varint(writer, CLOSE);
-        emit_checksum(writer);
-    }
-    emit(writer, fields,
-         (size_t)mlw_put_interval_start(fields, &writer->codec.stream, index));
-    writer->interval_packets = 0;
-}
-
-static void emit_last(mlw_writer *writer, const mlw_payload *payload)
-{
-    uint8_t fields[MAX_FIELDS_BYTES];
-
-    end_silence(writer);
-    emit_varint(writer, LAST);
-    emit_varint(writer, (size_t)payload->tail_samples);
-    emit_varint(writer, payload->bytes.size);
-    emit(writer, payload->bytes.data, payload->bytes.size);
-    emit_checksum(writer);
-    emit(
-        writer, fields,
-        (size_t)mlw_put_end(fields, payload->index + 1, payload->tail_samples));
+    writer->muxer = (Muxer){writer->codec.stream, write, .context = context};
+    mlw_mux_header(&writer->muxer, tags, tag_count, (unsigned)tag_bytes);
+    return failure_of(writer);
 }
 
 static int emit_packet(mlw_writer *writer, const mlw_payload *payload)
 {
-    const mlw_stream *stream = &writer->codec.stream;
-    bool is_full = writer->interval_packets >= interval_packets(stream);
-
-    if (!writer->interval_packets ||
-        (stream->independent ? is_full : payload->sync))
-        start_interval(writer, payload->index);
-    writer->interval_packets++;
-
-    if (payload->tail_samples) {
-        emit_last(writer, payload);
-    } else if (payload->bytes.size) {
-        end_silence(writer);
-        emit_varint(writer, SIZED + payload->bytes.size);
-        emit(writer, payload->bytes.data, payload->bytes.size);
-    } else if (++writer->silent_packets * stream->packet_frames >=
-               MAX_SILENT_RUN) {
-        end_silence(writer);
-    }
-    return writer->codec.failure;
+    return mlw_mux_packet(&writer->muxer, payload, false) ? MLW_ERROR_PAYLOAD
+                                                          : failure_of(writer);
 }
 
 int mlw_writer_push(mlw_writer *writer, const float *audio, size_t samples)
 {
-    if (!writer || !writer->write)
+    if (!writer || !writer->muxer.write)
         return MLW_ERROR_ARGUMENT;
 
     for (;;) {
@@ -221,7 +136,7 @@ int mlw_writer_finish(mlw_writer *writer)
     mlw_payload payload;
     int status;
 
-    if (!writer || !writer->write)
+    if (!writer || !writer->muxer.write)
         return MLW_ERROR_ARGUMENT;
 
     while ((status = mlw_encoder_flush(&writer->codec, writer->workspace,

@@ -29,6 +29,7 @@ endforeach()
 # out.
 if(MELWIRE_FUZZ)
     add_executable(fuzz fuzz.c)
+    target_include_directories(fuzz PRIVATE ../src)
     target_link_libraries(fuzz PRIVATE test_support)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()

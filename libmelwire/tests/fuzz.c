@@ -3,6 +3,8 @@
  * valid inputs for every parser are first written there. */
 #include <math.h>
 
+#include "muxer.h"
+#include "seek_index.h"
 #include "support.h"
 #include "wav.h"
 
@@ -13,6 +15,7 @@ enum {
     MODEL_ID_AT = 12,
     MODEL_INDEX_BYTES = 488,
     LONG_RECORD = 0x80,
+    FEW_SEEK_POINTS = 4,
 };
 
 static const mlw_settings SHAPES[] = {
@@ -101,6 +104,113 @@ static void read_file(int choice, mlw_bytes input)
     size = read_audio(reader, header.stream.channels, audio, READ_SAMPLES);
     check_audio(audio, size * (size_t)header.stream.channels);
     CHECK(!(choice & 4) || size <= length);
+}
+
+static bool discard(void *context, const void *bytes, size_t size)
+{
+    *(size_t *)context += size;
+    return bytes;
+}
+
+/* Time never goes back, and whatever the parser gives can go to the muxer. */
+static void check_section(const Section *section, uint64_t *next_index,
+                          Muxer *muxer)
+{
+    const BodyPart *interval = &section->interval;
+
+    if (section->lost_from < section->lost_to) {
+        CHECK(section->lost_from >= *next_index);
+        *next_index = section->lost_to;
+    }
+    CHECK(!interval->count || (section->given_count <= section->taken_count &&
+                               section->taken_count <= interval->count));
+
+    for (int at = section->taken_count; at < interval->count; at++) {
+        mlw_payload payload = payload_in(interval, at);
+        size_t written = 0;
+
+        CHECK(payload.index >= *next_index);
+        *next_index = payload.index + 1;
+        muxer->context = &written;
+        mlw_mux_packet(muxer, &payload, interval->pre_roll);
+        CHECK(written <= payload.bytes.size + MAX_FRAMING_BYTES);
+    }
+}
+
+/* Lend the parser a file as it arrives, with no model, as Python does. */
+static void parse_in_pieces(int choice, mlw_bytes input)
+{
+    Parser parser = {.is_live = choice & 1};
+    const mlw_stream *stream = &parser.header.header.stream;
+    SeekIndex index = {borrow(FEW_SEEK_POINTS * sizeof(SeekPoint)),
+                       .capacity = FEW_SEEK_POINTS};
+    Section section = {.is_final = false};
+    Muxer muxer = {.write = discard};
+    uint64_t next_index = 0;
+    size_t end = 0, written = 0;
+    int status = MLW_ERROR_WAIT;
+
+    while (status == MLW_ERROR_WAIT) {
+        CHECK(!parser.has_all);
+        end += choice & 2 ? mlw_parser_skip_unread(&parser) : 0;
+        parser.has_all = end >= input.size;
+
+        size_t size = parser.has_all ? 0 : input.size - end;
+
+        end += size < 1u + choice / 4 ? size : 1u + choice / 4;
+        size = end - parser.state.offset;
+
+        /* An allocation of their own shows any read beyond what is held. */
+        uint8_t *lent = malloc(size);
+
+        if (size)
+            memcpy(lent, input.data + parser.state.offset, size);
+        parser.held = (mlw_bytes){lent, size};
+        status = mlw_parse_header(&parser);
+        muxer.stream = *stream;
+
+        while (!status && !section.is_final &&
+               !(status = mlw_parse_section(&parser, &section))) {
+            check_section(&section, &next_index, &muxer);
+            mlw_index_section(&index, stream, &section);
+        }
+        free(lent);
+    }
+
+    if (!status) {
+        const SeekPoint *point =
+            mlw_point_before(stream, index.points, index.count, next_index / 2);
+
+        CHECK(!point || point->index < next_index / 2);
+        muxer.context = &written;
+        mlw_mux_end(&muxer);
+        CHECK(written <= MAX_FRAMING_BYTES);
+    }
+}
+
+/* A segment with a pre-roll, a gap, a trim and attachments. Zeros pass for
+ * its header's checksum. */
+static MemoryFile make_segment(const mlw_model *model,
+                               const mlw_settings *settings)
+{
+    static const char rest[] = "\x32\0\x09\0\0\0\0attached";
+    MemoryFile file = {.data = borrow(1 << 14), .capacity = 1 << 14};
+    Muxer muxer = {.write = append_bytes, .context = &file};
+
+    CHECK(!mlw_stream_for(model, settings, &muxer.stream));
+    file.size = (size_t)mlw_put_header_start(file.data, &muxer.stream, 0);
+    file.data[MAGIC_BYTES] = ATTACHING_VERSION;
+    append_bytes(&file, rest, sizeof rest);
+
+    for (unsigned at = 0; at < 24; at++) {
+        mlw_payload payload = {{(const uint8_t *)rest, at % 3},
+                               5 + at + at / 8 * 99,
+                               .sync = at % 4 == 0};
+
+        CHECK(!mlw_mux_packet(&muxer, &payload, at < 4));
+    }
+    mlw_mux_end(&muxer);
+    return file;
 }
 
 static void decode_payloads(int choice, mlw_bytes input)
@@ -298,8 +408,8 @@ static void read_wav(int choice, mlw_bytes input)
 }
 
 static void (*const TARGETS[])(int, mlw_bytes) = {
-    read_file,    decode_payloads, decode_packets,
-    encode_audio, load_model,      read_wav,
+    read_file,  decode_payloads, decode_packets,  encode_audio,
+    load_model, read_wav,        parse_in_pieces,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -372,6 +482,10 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
         MemoryFile text = {.data = (uint8_t *)wav, .size = sizeof wav - 1};
 
         write_seed(folder, read_file, choice * 21, file);
+        write_seed(folder, parse_in_pieces, choice * 21, file);
+        file = make_segment(model, &settings);
+        write_seed(folder, read_file, choice * 21, file);
+        write_seed(folder, parse_in_pieces, choice * 21, file);
         write_seed(folder, decode_payloads, choice,
                    encode_payloads(model, &settings, audio, samples));
         write_seed(folder, decode_packets, choice,
