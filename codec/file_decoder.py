@@ -110,7 +110,7 @@ class FileDecoder:
     def resume(self, header: Header, first_index: int, offset: int, index: int) -> None:
         """Start at the interval at `offset`, in a file whose first packet that is heard is `first_index`."""
         self.header, self._info = header, header.info
-        self._reader.resume(header.info, offset, index)
+        self._reader.parser.resume(header.info, offset, index)
         self._begin(first_index)
 
     def push(self, data: bytes) -> Iterator[Decoded]:

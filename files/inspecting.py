@@ -14,14 +14,7 @@ from .findings import Finding, damage_findings
 
 def read_events(source: ByteSource) -> tuple[Header, Iterator[Event]]:
     """Return the header with its attachments, and the events after it."""
-
-    def events() -> Iterator[Event]:
-        reader = FileReader(with_attachments=True)
-        while data := source.read_some():
-            yield from reader.push(data)
-        yield from reader.flush()
-
-    rest = events()
+    rest = FileReader(with_attachments=True).events(iter(source.read_some, b""))
     header = next(rest)
     assert isinstance(header, Header)
     return header, rest

@@ -20,14 +20,14 @@ from ..codec.arguments import as_peak, as_whole
 from ..codec.attachments import Attachments, Chapter, CueSheet, Picture
 from ..codec.container.reader import Damage, Event, FileReader, Header
 from ..codec.errors import DamageWarning, InputError
-from ..codec.history import history_packets
+from ..codec.mdct._kernel import Parser
 from ..codec.packets import MAX_PEAK, Output
 from ..models import AnyModel, ModelChoice
 from .decoded_file import DecodedFile
-from .seek_index import SeekIndex
 
 Rows = NDArray[Any]
 _READ_BYTES = 1 << 14
+_SEEK_POINTS = 1 << 17  # one a second for 36 hours, and further apart in a longer file
 _MAX_SILENT_BYTES = 1 << 28  # that one `read()` without a count makes up for gaps
 
 
@@ -56,8 +56,7 @@ class _FileBytes:
         self.position += len(data)
         return data
 
-    def events(self, with_attachments: bool = False) -> Iterator[Event]:
-        reader = FileReader(with_attachments=with_attachments)
+    def events(self, reader: FileReader) -> Iterator[Event]:
         while data := self.read_some():
             yield from reader.push(data)
             self.position += reader.skip_unread()
@@ -91,7 +90,7 @@ class MlwFile:
         self.samplerate, self.channels, self.tags = self._info.sample_rate, self._info.channels, decoding.tags
         self._row_samples = 1 if output == "audio" else self._info.frame_samples
         self._has_row_times = output != "latents" or decoding.model.has_latents_per_frame
-        self._index: SeekIndex | None = None
+        self._index: Parser | None = None
         self._reported: set[int] = set()  # the offsets of damage
         self._warnings: deque[str] = deque()  # that are yet to be given
         self._empty = getattr(decoding.model.packet_decoder(self._info, output).conceal(), output)[:0]
@@ -103,16 +102,13 @@ class MlwFile:
     @property
     def frames(self) -> int:
         """The length. Finding it reads the whole file once, without decoding."""
-        index, info = self._indexed(), self._info
-        if index.last is None:
+        first_index, end = self._indexed().heard()
+        if end is None:
             return 0
-        span = self._header.trim.span(info, index.first_index)
-        rows, end = span.samples, info.end_sample(index.last)
-        if self._output != "audio":
-            rows, end = (
-                span.frames,
-                index.last.index * info.packet_frames + info.frames_in(index.last.tail_samples),
-            )
+        span = self._header.trim.span(self._info, first_index)
+        rows = span.samples
+        if self._output != "audio":  # one more frame covers the last block
+            rows, end = span.frames, -(-end // self._row_samples) + 1
         return max(0, min(rows.stop, end) - rows.start)
 
     @property
@@ -142,7 +138,7 @@ class MlwFile:
         if self._start is None:
             return self._header.attachments
         self._check_open()
-        events = _FileBytes(self._file, self._start).events(with_attachments=True)
+        events = _FileBytes(self._file, self._start).events(FileReader(with_attachments=True))
         header = next(events)
         assert isinstance(header, Header)
         if isinstance(damage := next(events, None), Damage) and not damage.lost:
@@ -230,23 +226,25 @@ class MlwFile:
         if self.closed:
             raise InputError("the file is closed; open it again")
 
-    def _indexed(self) -> SeekIndex:
+    def _indexed(self) -> Parser:
         if self._index is None:
             self._check_open()
             if not self._has_row_times:
                 raise InputError("a VAE's latents can only be read in order; open its frames to seek")
             if self._start is None:
                 raise InputError("a pipe has no length and cannot seek; give a file, or only read it")
-            self._index = SeekIndex(_FileBytes(self._file, self._start).events())
+            reader = FileReader(seek_points=_SEEK_POINTS)
+            list(_FileBytes(self._file, self._start).events(reader))
+            self._index = reader.parser
         return self._index
 
     def _decode_from(self, row: int) -> Iterator[Rows]:
         if self._start is None:
             raise InputError("an earlier read of this pipe was broken off, and a pipe cannot be read again")
         index, info, sample = self._indexed(), self._info, row * self._row_samples
-        packet = self._header.trim.span(info, index.first_index, sample).packets.start
-        start = index.start_for(packet, history_packets(info))
-        resume = (self._header, index.first_index, *start) if start else None
+        first_index, _ = index.heard()
+        start = index.point_before(self._header.trim.span(info, first_index, sample).packets.start)
+        resume = (self._header, first_index, *start) if start else None
         source = _FileBytes(self._file, self._start)
         return self._rows_of(
             self._open_decoding(source, start_s=sample / info.sample_rate, resume=resume), row

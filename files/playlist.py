@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..codec.container.reader import FileReader, Header
+from ..codec.container.reader import FileReader
 from ..codec.errors import MelwireError
 from .batch.planning import BatchPlan, find_inputs
 from .decode_file import Decoding
@@ -50,7 +50,6 @@ def _as_album(paths: list[Path]) -> list[Path]:
 def _tags_of(path: Path) -> dict[str, str]:
     try:
         with path.open("rb") as file:
-            first = next(iter(FileReader().push(file.read(_HEADER_BYTES))), None)
+            return FileReader().header([file.read(_HEADER_BYTES)]).tags
     except (MelwireError, OSError):  # which is told when its turn comes
         return {}
-    return first.tags if isinstance(first, Header) else {}

@@ -1,10 +1,11 @@
-"""The numbers and checksums that every part of a .mlw file is made of."""
+"""The numbers and checksums that a header, its attachments and its notes are made of."""
 
 import zlib
 
 from ..errors import BitstreamError
 
 CHECKSUM_BYTES = 4
+LONG_NUMBER = "a number is longer than six bytes"
 
 
 def varint(value: int) -> bytes:
@@ -44,4 +45,4 @@ class Cursor:
             value |= (byte & 127) << shift
             if byte < 128:
                 return value
-        raise BitstreamError("a number is longer than six bytes")
+        raise BitstreamError(LONG_NUMBER)

@@ -52,6 +52,17 @@ IMPACTS: int
 PEAK: int
 CEILING: int
 PITCH: int
+MAX_FIELDS_BYTES: int
+AFTER_THE_END: int
+TOO_LARGE: int
+IMPOSSIBLE_TAIL: int
+IMPOSSIBLE_GAP: int
+LATE_PRE_ROLL: int
+NO_SYNC_POINT: int
+FAR_FROM_SYNC_POINT: int
+ERROR_TAGS: int
+ERROR_LIMITS: int
+ERROR_FALSE_MARKERS: int
 CLIPPED: int
 DAMAGED: int
 
@@ -99,6 +110,37 @@ class Coder:
     def parse(self, payload: bytes, frames: int, /) -> tuple[bool, float, bytes, bytes, bytes, bytes]:
         """Return failed and the base's bytes; then records, bins, scales and the float decoder's inputs."""
     def reset(self) -> None: ...
+
+class Parser:
+    """`header` and `body` return a status, how many bytes they are done with, and the fields of events."""
+    def __init__(self, is_live: bool, seek_points: int, /) -> None: ...
+    def header(self, data: bytearray, has_all: bool, /) -> tuple[int, int, list[Any]]: ...
+    def body(self, data: bytearray, has_all: bool, /) -> tuple[int, int, list[Any]]: ...
+    def resume(self, info: StreamInfo, offset: int, index: int, /) -> None:
+        """In place of the header: the next bytes start at `offset`, with the interval of packet `index`."""
+    def skip_unread(self) -> int: ...
+    def heard(self) -> tuple[int, int | None]:
+        """Return the first packet that is heard, and the end of the audio, if there is any."""
+    def point_before(self, packet: int, /) -> tuple[int, int] | None:
+        """Return the offset and index of an interval early enough for `packet`, or None for the first."""
+
+class Muxer:
+    def __init__(self, info: StreamInfo, /) -> None: ...
+    def write(
+        self, payload: bytes, index: int, sync: bool, tail: int | None, pre_roll: bool, /
+    ) -> bytes | int: ...
+    def end(self, for_good: bool, /) -> bytes: ...
+
+def take_settings(data: bytes, /) -> tuple[tuple[Any, ...], int] | None:
+    """Return a StreamInfo's fields and their size, which may pass the end; or None for too long a number."""
+
+def find_end(data: bytes, /) -> tuple[int, int | None] | None:
+    """Return the next index and the tail of a valid end record with which `data` ends."""
+
+def pack_info(info: StreamInfo, tag_bytes: int = 0, /) -> bytes: ...
+def pack_end(next_index: int, tail_samples: int | None, segment: bool, /) -> bytes: ...
+def overheads(info: StreamInfo, index: int, kbps: float, /) -> tuple[int, int, int]:
+    """Return the bytes spent outside the intervals, around the one at `index`, and on a usual packet."""
 
 def geometry() -> tuple[tuple[bytes, ...], tuple[bytes, ...]]: ...
 def bitrates(info: StreamInfo, /) -> tuple[float, float, float]: ...

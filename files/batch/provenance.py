@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...audio.source import ByteSource
-from ...codec.container.parts import Header
 from ...codec.container.reader import FileReader
 from ...codec.errors import BitstreamError
 
@@ -81,11 +80,7 @@ def read_provenance(output: Path) -> Provenance:
 
 def _in_header(path: Path) -> Provenance:
     with ByteSource.open(path.absolute()) as source, contextlib.suppress(BitstreamError):
-        reader = FileReader()
-        while data := source.read_some(1 << 12):
-            for header in reader.push(data):
-                assert isinstance(header, Header)
-                return Provenance.unpack(header.provenance)
+        return Provenance.unpack(FileReader().header(iter(lambda: source.read_some(1 << 12), b"")).provenance)
     return Provenance()
 
 

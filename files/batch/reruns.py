@@ -1,18 +1,16 @@
 """Whether an output that is already there is what its job would make."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...codec.container import layout
 from ...codec.errors import BitstreamError
+from ..end_record import read_end_record
 from .provenance import Provenance, hash_ends, hash_settings, hash_whole, read_provenance, record_provenance
 
 if TYPE_CHECKING:
     from .jobs import Conversion
 
 _COARSE_CLOCK_NS = 2 * 10**9  # FAT's
-_MAX_END_RECORD_BYTES = 17
 
 
 class Staleness(NamedTuple):
@@ -40,13 +38,7 @@ def is_plainly_current(conversion: "Conversion", source: Path, target: Path) -> 
 
 def _has_its_end(path: Path) -> bool:
     with path.open("rb", buffering=0) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _MAX_END_RECORD_BYTES))
-        end = file.read()
-    fields, check = end[: -layout.END_CHECKSUM_BYTES], end[-layout.END_CHECKSUM_BYTES :]
-    return any(
-        fields.startswith(layout.MARKER, at) and layout.checksum(fields[at:]).startswith(check)
-        for at in range(len(fields))
-    )
+        return read_end_record(file) is not None
 
 
 def _is_damaged(path: Path) -> bool:

@@ -12,8 +12,8 @@ from functools import cache, partial
 import numpy as np
 import soxr
 
-from ...codec.container.layout import header_bytes, interval_overhead_bytes, packet_overhead_bytes
 from ...codec.errors import InputError
+from ...codec.mdct._kernel import overheads
 from ...codec.packets import EncoderSettings, Packet, StreamInfo
 from ...codec.types import Floats
 from ..plugins import DecoderPlugin
@@ -92,7 +92,7 @@ class VaeEncoder:
         self._kbps: float | None = None
         if settings.bitrate is not None:
             self.set_bitrate(settings.bitrate)
-        self._reservoir_bytes = -float(header_bytes(info))
+        self._reservoir_bytes = -float(overheads(info, 0, 0)[0])
         self._analyser: _Analyser | None = _Analyser(spec, graph, info, 0)
         self._position = self._next_index = self._sync_index = 0
         self._gap_start: int | None = None
@@ -184,10 +184,10 @@ class VaeEncoder:
         if rows is None:
             return None
         self._next_index += 1
-        overhead_bytes = packet_overhead_bytes(self.info, self._kbps)
+        _, interval_bytes, overhead_bytes = overheads(self.info, index, self._kbps or 0)
         if starts_interval := index >= self._sync_index:
             self._sync_index = index + self.info.interval_packets
-            overhead_bytes += interval_overhead_bytes(self.info, index)
+            overhead_bytes += interval_bytes
         sync = starts_interval or self.info.independent
         start_sample = self.info.start_sample(index)
         silent = analyser.is_silent_from(self._schedule.mel_rows(start_sample, start_sample).start)

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...audio import recorders
-from ...codec.container import layout, parts
 from ...codec.container.reader import Event, FileReader, Header, Interval
 from ...codec.container.trim import NO_TRIM
 from ...codec.errors import BitstreamError, InputError
-from ...codec.packets import Packet, StreamInfo
+from ...codec.packets import MODEL_ID_BYTES, Packet, StreamInfo
 from ...files.dating import Dating, StatedTime
+from ...files.end_record import read_end_record
 from .names import SegmentName
 
 _CHUNK_BYTES = 4096
-MAX_END_RECORD_BYTES = 17
+_HEADER_BYTES = 512  # of a usual one
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Recording:
     @property
     def has_header(self) -> bool:
         """Whether it had one when it was described. An interval holds only the start of the model's id."""
-        return len(self.info.model_id) > layout.SHORT_ID_BYTES
+        return len(self.info.model_id) == MODEL_ID_BYTES
 
     @property
     def start_sample(self) -> int:
@@ -65,7 +65,7 @@ class Recording:
                 info, tags = _read_header(file)[:2]
         except (OSError, BitstreamError):  # reading its audio reports this
             return {}
-        return tags if len(info.model_id) > layout.SHORT_ID_BYTES else None
+        return tags if len(info.model_id) == MODEL_ID_BYTES else None
 
     def read_sample_format(self) -> str | None:
         """Return that of the file that `encode` made it from."""
@@ -79,7 +79,7 @@ class Recording:
         """Read on from an interval that starts a little before packet `index`, or from the start."""
         with self.path.open("rb") as file:
             offset = _offset_before(file, index) if index > self.start else 0
-        events = _parsed(_chunks(self.path, offset))
+        events = FileReader().events(_chunks(self.path, offset))
         # What the reader says before its first interval is only about the bytes skipped.
         if offset and (first := _first_interval(events)):
             yield first
@@ -126,7 +126,7 @@ def _describe(
     file: BinaryIO, path: Path, stream: str, info: StreamInfo, origin_s: float, start: int
 ) -> Recording:
     if record := read_end_record(file):
-        last = Packet(record.next_index - 1, b"", False, record.tail_samples)
+        last = Packet(record[0] - 1, b"", False, record[1])
     else:
         events = _events(file, _offset_before(file, 1 << 62))
         if not (valid := [event for event in events if isinstance(event, Interval) and event.verified]):
@@ -136,43 +136,13 @@ def _describe(
 
 
 def _read_header(file: BinaryIO) -> Header:
-    """Without a valid header, the first valid interval gives the settings."""
-    data = bytearray()
-    while chunk := file.read(max(512, 8 * len(data))):
-        data += chunk
-        try:
-            return parts.parse_header(data)[0]
-        except layout.Truncated:
-            continue
-        except BitstreamError:
-            break
-    return next(event for event in _events(file, 0) if isinstance(event, Header))
-
-
-def read_end_record(file: BinaryIO) -> parts.EndRecord | None:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_END_RECORD_BYTES))
-    data, at = bytearray(file.read(MAX_END_RECORD_BYTES)), MAX_END_RECORD_BYTES
-    while (at := data.rfind(layout.MARKER, 0, at)) >= 0:
-        try:
-            part = parts.open_part(data, at)
-        except BitstreamError:
-            continue
-        if isinstance(part, parts.EndRecord) and at + part.size == len(data):
-            return part
-    return None
+    return FileReader().header(iter(lambda: file.read(_CHUNK_BYTES if file.tell() else _HEADER_BYTES), b""))
 
 
 def _events(file: BinaryIO, offset: int) -> Iterator[Event]:
     """Their offsets count from `offset`."""
     file.seek(offset)
-    yield from _parsed(iter(lambda: file.read(_CHUNK_BYTES), b""))
-
-
-def _parsed(chunks: Iterator[bytes]) -> Iterator[Event]:
-    reader = FileReader()
-    for data in chunks:
-        yield from reader.push(data)
-    yield from reader.flush()
+    yield from FileReader().events(iter(lambda: file.read(_CHUNK_BYTES), b""))
 
 
 def _chunks(path: Path, offset: int) -> Iterator[bytes]:

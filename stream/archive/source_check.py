@@ -193,17 +193,14 @@ def _checksum(path: Path) -> int | None:
 
 def _packets_in(path: Path) -> Ranges:
     """Return none if any of the segment is damaged or cannot be read."""
-    reader, packets = FileReader(), Ranges()
+    packets = Ranges()
     try:
         with path.open("rb") as file:
-            while True:
-                data = file.read(_READ_BYTES)
-                for event in reader.push(data) if data else reader.flush():
-                    if isinstance(event, Damage):
-                        return Ranges()
-                    if isinstance(event, Interval) and event.verified and not event.pre_roll:
-                        packets.add(event.packets[0].index, event.packets[-1].index + 1)
-                if not data:
-                    return packets
+            for event in FileReader().events(iter(lambda: file.read(_READ_BYTES), b"")):
+                if isinstance(event, Damage):
+                    return Ranges()
+                if isinstance(event, Interval) and event.verified and not event.pre_roll:
+                    packets.add(event.packets[0].index, event.packets[-1].index + 1)
+        return packets
     except (OSError, BitstreamError):
         return Ranges()

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ...codec.container.layout import Cursor, pack_info, unpack_info, varint
+from ...codec.container.fields import Cursor, varint
+from ...codec.container.layout import max_interval_packets, pack_info, unpack_info
 from ...codec.errors import BitstreamError, MelwireError
 from ...codec.packets import PRE_ROLL_FRAMES, Packet, StreamInfo
 
@@ -62,10 +63,6 @@ def join(bundles: Sequence[Bundle]) -> Bundle:
 
 def pre_roll_packets(info: StreamInfo) -> int:
     return -(-PRE_ROLL_FRAMES // info.packet_frames)
-
-
-def max_interval_packets(info: StreamInfo) -> int:
-    return 2 * info.interval_packets + 1  # what a file can hold
 
 
 def pack_bundle(bundle: Bundle) -> bytes:

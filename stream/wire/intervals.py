@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from ...codec.container.layout import max_interval_packets
 from ...codec.packets import Packet
-from .bundles import Bundle, check_fit, max_interval_packets, pre_roll_packets
+from .bundles import Bundle, check_fit, pre_roll_packets
 
 
 class Assembler:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import melwire
-from melwire.codec.container.layout import MARKER
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.packets import EncoderSettings, Packet
 
@@ -91,7 +90,7 @@ def test_any_bitrates_tags_and_damage_give_sound_within_bounds(signals, seed):
     assert_sounds_throughout(audio, decoded)
     assert np.abs(decoded).max() <= 2 * np.abs(audio).max()
     data = b"".join(pieces)
-    header_bytes = data.index(MARKER, 15)
+    header_bytes = data.index(b"\xd7\xa1", 15)
     cuts = sorted(random.integers(header_bytes, len(data), 12))
     pieces = [data[start:end] for start, end in pairwise([0, header_bytes, *cuts, len(data)]) if end > start]
     for wait_for_checksum in False, True:

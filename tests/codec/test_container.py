@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 from melwire.codec.container import layout as c
+from melwire.codec.container.fields import varint
 from melwire.codec.container.reader import Damage, FileReader, Header, Interval
 from melwire.codec.container.writer import FileWriter
 from melwire.codec.errors import BitstreamError, InputError
 from melwire.codec.packets import Packet, StreamInfo
 
+MARKER, LAST, LONGEST_SILENCE = b"\xd7\xa1", 2, 7
 MODEL_ID = bytes(range(8))
 INFO = StreamInfo(16_000, 1, 50, MODEL_ID)
 SEEDS = range(40)
@@ -26,7 +28,7 @@ def random_stream(rng, gaps=False):
         skipped = int(rng.integers(1, 500)) if gaps and rng.random() < 0.1 else 0
         sync = bool(skipped or since_sync >= info.interval_packets or rng.random() < 0.03)
         payload = rng.bytes(rng.integers(1, 10 * frames + 2)) if rng.random() < 0.7 else b""
-        payload += c.MARKER if rng.random() < 0.1 else b""
+        payload += MARKER if rng.random() < 0.1 else b""
         packets.append(Packet(index + skipped, payload, sync or info.independent))
         index, since_sync = index + skipped + 1, 1 if sync else since_sync + 1
     packets[-1] = replace(packets[-1], tail_samples=int(rng.integers(1, info.packet_samples + 1)))
@@ -162,7 +164,7 @@ def test_a_reader_that_does_not_wait_recovers_at_the_next_interval():
     data = write(info, packets)
     second, third = only(Interval, read(data))[1:]
     for at in range(second.offset, third.offset):
-        for wrong in (c.LAST, c.SIZED):
+        for wrong in (LAST, LONGEST_SILENCE):
             damaged = data[:at] + bytes([wrong]) + data[at + 1 :]
             given = packets_of(read(damaged, 16, wait_for_checksum=False))
             assert given[:10] == packets[:10]
@@ -197,11 +199,32 @@ def test_a_piece_cut_from_a_stream_does_not_count_what_came_before_as_lost():
         assert list(damage.lost) == lost
 
 
-def test_an_interval_can_be_ended_before_the_next_packet_exists():
+def test_a_file_can_be_ended_for_now_and_then_go_on():
     writer, packets = FileWriter(INFO), steady(2)
-    start = writer.write(packets[0]) + writer.end_interval()
-    assert [interval.verified for interval in only(Interval, FileReader().push(start))] == [True]
+    start = writer.write(packets[0])
+    assert start + writer.ending() == write(INFO, packets[:1])
     assert start + writer.write(packets[1]) + writer.close() == write(INFO, packets)
+
+
+@pytest.mark.parametrize("size", [*range(580, 740, 7), 2_340, 2_500, 2_700, 4_700, 100_000])
+def test_an_interval_of_any_size_has_the_checksum_of_zlib(size):
+    data = write(INFO, [Packet(0, np.random.default_rng(size).bytes(size), True)])
+    (interval,) = only(Interval, read(data))
+    written = data[interval.offset :][: interval.size]
+    assert written == sealed(written[:-4])
+
+
+@pytest.mark.parametrize("seek_points", [2, 5, 16, 1000])
+def test_an_index_of_any_size_points_far_enough_back(seek_points):
+    data, reader = write(INFO, steady(100, first=7)), FileReader(seek_points=seek_points)
+    starts = {(each.offset, each.packets[0].index) for each in only(Interval, read(data))}
+    assert len(list(reader.events([data]))) == 1
+    assert reader.parser.heard() == (7, INFO.start_sample(107))
+    for packet in range(120):
+        point = reader.parser.point_before(packet)
+        assert point is None or (point in starts and point[1] < packet)
+        if seek_points >= 100 and 9 <= packet < 107:
+            assert point[1] == packet - 1
 
 
 @pytest.mark.parametrize(
@@ -209,9 +232,9 @@ def test_an_interval_can_be_ended_before_the_next_packet_exists():
     [
         (b"\2\x40\x32" + MODEL_ID + b"\0", "format version 2"),
         (b"\1\x48\x32" + MODEL_ID + b"\0", "9 channels"),
-        (b"\1\x00\x32" + c.varint(384_000) + MODEL_ID + b"\0", "384000 Hz"),
+        (b"\1\x00\x32" + varint(384_000) + MODEL_ID + b"\0", "384000 Hz"),
         (b"\1\x40\x33" + MODEL_ID + b"\0", "1020 ms"),
-        (b"\1\x40\x32" + MODEL_ID + c.varint(70_000) + bytes(70_000), "70000 bytes"),
+        (b"\1\x40\x32" + MODEL_ID + varint(70_000) + bytes(70_000), "70000 bytes"),
         (b"\1\x40\x32" + MODEL_ID + b"\7[1,2,3]", "JSON object"),
     ],
     ids=["version", "channels", "rate", "packet", "tag size", "tag form"],
@@ -237,11 +260,11 @@ def test_only_large_tags_need_version_2_and_their_damage_spares_the_audio(size, 
 
 def test_huge_claims_are_not_waited_for():
     with pytest.raises(BitstreamError, match="tags claim 1000000000000 bytes"):
-        read(c.MAGIC + c.pack_info(INFO) + c.varint(10**12))
+        read(c.MAGIC + c.pack_info(INFO) + varint(10**12))
     data = write(INFO, steady(2))
     first = only(Interval, read(data))[0]
     size_at = first.offset + first.size - 36
-    events = FileReader().push(data[:size_at] + c.varint(10**12) + data[size_at + 1 :])
+    events = FileReader().push(data[:size_at] + varint(10**12) + data[size_at + 1 :])
     assert only(Damage, events)[0].reason == "a packet claims too many bytes"
 
 
@@ -249,8 +272,7 @@ def test_a_gap_beyond_the_limit_is_refused():
     far = c.MAX_GAP_S + 2
     with pytest.raises(InputError, match="gap of over"):
         write(INFO, [*steady(1), *steady(1, far)])
-    writer = FileWriter(INFO)
-    start = writer.write(steady(1)[0]) + writer.end_interval()
+    start = write(INFO, steady(1)).removesuffix(c.pack_end(1, None, False))
     for rest in (write(INFO, steady(1, far))[len(c.pack_header(INFO, {})) :], c.pack_end(far, 1, False)):
         with pytest.raises(BitstreamError, match="gap of over 86400 s"):
             FileReader().push(start + rest)
@@ -258,7 +280,7 @@ def test_a_gap_beyond_the_limit_is_refused():
 
 def test_a_file_of_false_markers_cannot_take_quadratic_time():
     info = replace(INFO, channels=8)
-    false_start = c.MARKER + c.pack_essentials(info, c.SHORT_ID_BYTES) + b"\0" + c.varint(800_000)
+    false_start = MARKER + c.pack_info(info)[1:-6] + b"\0" + varint(800_000)
     with pytest.raises(BitstreamError, match="false sync markers"):
         read(c.pack_header(info, {}) + false_start * 100_000)
 

@@ -12,7 +12,9 @@ from melwire.codec.packets import Packet, StreamInfo
 
 INFO = StreamInfo(16_000, 1, 50, bytes(range(8)))
 PACKETS = [Packet(index, bytes([index]) * 30, True, 9 if index == 2 else None) for index in range(3)]
-SMALL = Attachments(pictures=(Picture(b"front" + c.MARKER), Picture(b"back")), chapters=(Chapter(0, "One"),))
+SMALL = Attachments(
+    pictures=(Picture(b"front" + b"\xd7\xa1"), Picture(b"back")), chapters=(Chapter(0, "One"),)
+)
 
 
 def write(attachments, tags=None):

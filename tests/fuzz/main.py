@@ -28,14 +28,14 @@ def main():
     with atheris.instrument_imports(include=PARSERS):
         from melwire.audio import wav, xiph  # noqa: F401
         from melwire.codec import file_decoder  # noqa: F401
-        from melwire.codec.container import layout, writer
+        from melwire.codec.container import fields, writer  # noqa: F401
         from melwire.codec.mdct import streams
     import targets
 
     if streams._kernel is not kernel:
         sys.exit("the installed kernel was loaded first, so nothing would be sanitised")
-    # No mutation would pass a real checksum. With this one, four zero bytes pass and all else fails.
-    layout.zlib = writer.zlib = types.SimpleNamespace(crc32=lambda *_: 0)
+    # No mutation would pass a real checksum. With this one and zero_crc.c, only zero bytes pass.
+    fields.zlib = types.SimpleNamespace(crc32=lambda *_: 0)
     arguments = sys.argv
     if all(argument.startswith("-") for argument in arguments[1:]):
         for number, seed in enumerate(targets.seeds()):

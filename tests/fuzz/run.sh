@@ -16,12 +16,14 @@ atheris=$("$python" -c 'import atheris, melwire; print(atheris.path())' 2>/dev/n
     { echo "$python lacks Melwire or Atheris; run: pip install -e '.[fuzz]'" >&2; exit 1; }
 
 mkdir -p "$MELWIRE_FUZZ_DIR/corpus"
+sources=("$root"/{libmelwire/src,codec/mdct/binding}/*.c)
+sources=("${sources[@]/%libmelwire\/src\/crc.c/tests/fuzz/zero_crc.c}")
 # Trapping UBSan needs no second runtime; AddressSanitizer reports the trap with its stack. Tracing each
 # comparison would slow the networks' loops a hundredfold, and range-coded bytes hold no magic numbers.
 clang -shared -fPIC -g -O2 -fno-omit-frame-pointer -w -fno-math-errno -fvisibility=hidden \
     -fsanitize=address,undefined -fsanitize-trap=undefined -fsanitize-coverage=inline-8bit-counters,pc-table \
     -DPy_LIMITED_API=0x030B0000 -I"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
-    -I"$root/libmelwire/include" -I"$root/libmelwire/src" "$root"/{libmelwire/src,codec/mdct/binding}/*.c \
+    -I"$root/libmelwire/include" -I"$root/libmelwire/src" "${sources[@]}" \
     -lm -o "$MELWIRE_FUZZ_DIR/_kernel.so"
 
 # PYTHONMALLOC puts each payload in a guarded allocation. Python frees little at exit, so the limit on

@@ -73,7 +73,7 @@ def _check_events(events, file_bytes):
         assert 0 <= event.offset <= event.offset + event.size <= file_bytes
         if isinstance(event, Damage) and event.lost:
             assert event.lost.start >= next_index
-            assert container.is_allowed_gap(header.info, len(event.lost))
+            assert len(event.lost) * header.info.packet_frames <= 50 * container.MAX_GAP_S
             next_index = event.lost.stop
         for packet in event.packets if isinstance(event, Interval) else ():
             assert packet.index >= next_index

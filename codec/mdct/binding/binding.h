@@ -35,7 +35,16 @@ PyObject *set_up(Object *self, int status);
 
 /* Converters for "O&": from a StreamInfo, and to the library's model. */
 int as_stream(PyObject *info, mlw_stream *stream);
+int as_valid_stream(PyObject *info, mlw_stream *stream);
 const mlw_model *model_of(PyObject *model);
+
+/* For "O&", from None or a number. A length that no packet can have stays
+ * impossible. */
+int as_tail(PyObject *value, int *tail_samples);
+
+/* The reverse, and the fields of a Packet. */
+PyObject *tail_of(uint64_t tail_samples);
+PyObject *packet_of(const mlw_payload *payload);
 
 /* Around a call into the library, which runs without the GIL. Entering lends a
  * workspace, and fails if another thread is in the same object. */
@@ -84,7 +93,13 @@ bool append_new(PyObject *list, PyObject *item);
 
 extern PyType_Spec model_spec, encoder_spec, decoder_spec, coder_spec;
 extern PyType_Spec packet_encoder_spec, packet_decoder_spec;
+extern PyType_Spec parser_spec, muxer_spec;
 
+PyObject *py_take_settings(PyObject *module, PyObject *args);
+PyObject *py_find_end(PyObject *module, PyObject *args);
+PyObject *py_pack_info(PyObject *module, PyObject *args);
+PyObject *py_pack_end(PyObject *module, PyObject *args);
+PyObject *py_overheads(PyObject *module, PyObject *args);
 PyObject *py_bitrates(PyObject *module, PyObject *args);
 PyObject *py_packet_limits(PyObject *module, PyObject *args);
 PyObject *py_code_values(PyObject *module, PyObject *args);

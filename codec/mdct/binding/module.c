@@ -1,5 +1,6 @@
 /* The module: its types, its functions, and the format's geometry. */
 #include "binding.h"
+#include "muxer.h"
 #include "plc.h"
 
 PyTypeObject *model_type;
@@ -53,6 +54,17 @@ static const struct {
     COLUMN(PEAK),
     COLUMN(CEILING),
     COLUMN(PITCH),
+    CONSTANT(MAX_FIELDS_BYTES),
+    CONSTANT(AFTER_THE_END),
+    CONSTANT(TOO_LARGE),
+    CONSTANT(IMPOSSIBLE_TAIL),
+    CONSTANT(IMPOSSIBLE_GAP),
+    CONSTANT(LATE_PRE_ROLL),
+    CONSTANT(NO_SYNC_POINT),
+    CONSTANT(FAR_FROM_SYNC_POINT),
+    {"ERROR_TAGS", MLW_ERROR_TAGS},
+    {"ERROR_LIMITS", MLW_ERROR_LIMITS},
+    {"ERROR_FALSE_MARKERS", MLW_ERROR_FALSE_MARKERS},
     {"CLIPPED", MLW_CLIPPED},
     {"DAMAGED", MLW_DAMAGED},
 };
@@ -83,6 +95,11 @@ static PyObject *py_geometry(PyObject *module, PyObject *unused)
 
 static PyMethodDef functions[] = {
     {"geometry", py_geometry, METH_NOARGS, NULL},
+    {"take_settings", py_take_settings, METH_VARARGS, NULL},
+    {"find_end", py_find_end, METH_VARARGS, NULL},
+    {"pack_info", py_pack_info, METH_VARARGS, NULL},
+    {"pack_end", py_pack_end, METH_VARARGS, NULL},
+    {"overheads", py_overheads, METH_VARARGS, NULL},
     {"bitrates", py_bitrates, METH_VARARGS, NULL},
     {"packet_limits", py_packet_limits, METH_VARARGS, NULL},
     {"code_values", py_code_values, METH_VARARGS, NULL},
@@ -98,7 +115,8 @@ static bool fill_module(PyObject *module)
 {
     PyType_Spec *specs[] = {&model_spec,          &encoder_spec,
                             &decoder_spec,        &packet_encoder_spec,
-                            &packet_decoder_spec, &coder_spec};
+                            &packet_decoder_spec, &coder_spec,
+                            &parser_spec,         &muxer_spec};
 
     for (int i = 0; i < COUNT_OF(specs); i++) {
         PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(specs[i]);

@@ -1,5 +1,6 @@
 /* The lives of the binding's objects, and what their calls borrow. */
 #include "binding.h"
+#include "stream.h"
 
 enum {
     MAX_SPARE_WORKSPACES = 16
@@ -107,6 +108,40 @@ int as_stream(PyObject *info, mlw_stream *stream)
     }
     Py_XDECREF(id);
     return !PyErr_Occurred();
+}
+
+int as_valid_stream(PyObject *info, mlw_stream *stream)
+{
+    int status =
+        as_stream(info, stream) ? mlw_check_stream(stream) : MLW_ERROR_ARGUMENT;
+
+    return !status || raise_status(status);
+}
+
+int as_tail(PyObject *value, int *tail_samples)
+{
+    int overflows = 0;
+    long samples =
+        value == Py_None ? 0 : PyLong_AsLongAndOverflow(value, &overflows);
+
+    *tail_samples = value == Py_None || (samples > 0 && samples < INT32_MAX)
+                        ? (int)samples
+                        : -1;
+    return !PyErr_Occurred();
+}
+
+PyObject *tail_of(uint64_t tail_samples)
+{
+    return tail_samples ? PyLong_FromUnsignedLongLong(tail_samples)
+                        : Py_NewRef(Py_None);
+}
+
+PyObject *packet_of(const mlw_payload *payload)
+{
+    return Py_BuildValue("Ky#NN", (unsigned long long)payload->index,
+                         payload->bytes.data, (Py_ssize_t)payload->bytes.size,
+                         PyBool_FromLong(payload->sync),
+                         tail_of((unsigned)payload->tail_samples));
 }
 
 const mlw_model *model_of(PyObject *model)

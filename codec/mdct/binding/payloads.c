@@ -34,15 +34,7 @@ static int add_payload(PyObject *packets, int status,
 {
     if (status <= 0)
         return status;
-
-    PyObject *tail = payload->tail_samples
-                         ? PyLong_FromLong(payload->tail_samples)
-                         : Py_NewRef(Py_None);
-    PyObject *packet = Py_BuildValue(
-        "Ky#NN", (unsigned long long)payload->index, payload->bytes.data,
-        (Py_ssize_t)payload->bytes.size, PyBool_FromLong(payload->sync), tail);
-
-    return append_new(packets, packet) ? status : MLW_ERROR_MEMORY;
+    return append_new(packets, packet_of(payload)) ? status : MLW_ERROR_MEMORY;
 }
 
 static PyObject *begin_packets(Object *self)
@@ -203,19 +195,6 @@ static PyObject *new_decoder(PyTypeObject *type, PyObject *args,
     self->stream = stream;
     self->workspace.size = mlw_workspace_size(model_of(model), &stream);
     return set_up(self, status);
-}
-
-/* For "O&". A length that no packet can have stays impossible. */
-static int as_tail(PyObject *value, int *tail_samples)
-{
-    int overflows = 0;
-    long samples =
-        value == Py_None ? 0 : PyLong_AsLongAndOverflow(value, &overflows);
-
-    *tail_samples = value == Py_None || (samples > 0 && samples < INT32_MAX)
-                        ? (int)samples
-                        : -1;
-    return !PyErr_Occurred();
 }
 
 static size_t packet_rows(const Object *self)

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ....audio.retiming import clock_moved
-from ....codec.container import layout, parts
+from ....codec.container import layout
 from ....codec.container.reader import FileReader, Header, Interval
 from ....codec.container.writer import FileWriter
 from ....codec.errors import BitstreamError
@@ -49,13 +49,14 @@ class Drafts:
         if (key := (segment, status.st_size, status.st_mtime_ns, node, shift_ms)) not in self._made:
             data = segment.path.read_bytes()
             segment = replace(segment, origin_s=segment.origin_s + shift_ms / 1000)
-            with contextlib.suppress(BitstreamError):  # without a header, its name places it
-                header, size = parts.parse_header(bytearray(data))
-                tags = header.tags
-                if shift_ms:
-                    tags = clock_moved(tags, shift_ms / 1000, header.info.sample_rate)
-                tags = tags | {"node": node} | _place_tags(segment, segment.start)
-                data = layout.pack_header(header.info, tags, header.attachments) + data[size:]
+            with contextlib.suppress(BitstreamError):
+                header = FileReader().header([data])
+                if size := header.size_bytes:  # without a header, its name places it
+                    tags = header.tags
+                    if shift_ms:
+                        tags = clock_moved(tags, shift_ms / 1000, header.info.sample_rate)
+                    tags = tags | {"node": node} | _place_tags(segment, segment.start)
+                    data = layout.pack_header(header.info, tags, header.attachments) + data[size:]
             self._made[key] = [self._draft(data, segment, segment.start, status)]
         return self._made[key]
 
@@ -63,8 +64,7 @@ class Drafts:
         """Return the runs of whole intervals that have none of the removed samples."""
         status = segment.path.stat()
         if (key := (segment, status.st_size, status.st_mtime_ns, removed)) not in self._made:
-            reader, info = FileReader(), segment.info
-            events = [*reader.push(segment.path.read_bytes()), *reader.flush()]
+            info, events = segment.info, list(FileReader().events([segment.path.read_bytes()]))
             header = next(event for event in events if isinstance(event, Header))
             kept = [
                 one

@@ -1,7 +1,6 @@
 """One file of an archive: how it grows, how it is finished after a crash, and how it makes room."""
 
 import contextlib
-import copy
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +10,13 @@ from ....codec.container.reader import Damage, Event, FileReader, Header, Interv
 from ....codec.container.writer import FileWriter
 from ....codec.errors import BitstreamError
 from ....codec.packets import StreamInfo
+from ....files.end_record import MAX_END_RECORD_BYTES, read_end_record
 from ....storage import disk
 from ....storage.atomic import make_folder, replace_file, sync_folder
 from ...wire.bundles import Bundle
 from ...wire.ranges import Ranges
 from ..names import SET_ASIDE, SegmentName
-from ..recordings import MAX_END_RECORD_BYTES, describe_segment, read_end_record
+from ..recordings import describe_segment
 from ..spans import iso_time
 from .gap_reports import Losses
 
@@ -64,7 +64,7 @@ class Segment:
     def add(self, interval: Bundle) -> None:
         """Leave the file complete: its ending is written now, and written over by the next interval."""
         data = b"".join([*self._unwritten, *map(self._writer.write, interval.packets)])
-        ending = copy.deepcopy(self._writer, {id(self.info): self.info}).close()
+        ending = self._writer.ending()
         ending_at = self.size - len(self._ending)
         try:
             _write_at(self.path, ending_at, data + ending)
@@ -96,9 +96,8 @@ def _end_at(path: Path, offset: int, ending: bytes) -> None:
 
 
 def _events(data: bytes) -> list[Event]:
-    reader = FileReader()
     try:
-        return [*reader.push(data), *reader.flush()]
+        return list(FileReader().events([data]))
     except BitstreamError:
         return []
 

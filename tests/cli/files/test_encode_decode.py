@@ -12,7 +12,7 @@ from PIL import Image
 
 import melwire
 from melwire.audio.writing import create_audio
-from melwire.codec.container.parts import parse_header
+from melwire.codec.container.reader import FileReader
 
 
 def read(path):
@@ -184,7 +184,8 @@ def test_a_pipeline_gives_output_before_its_input_ends(spawn, record):
 
 
 def without_provenance(data):
-    header, size = parse_header(bytearray(data))
+    header = FileReader().header([data])
+    size = header.size_bytes
     return header[:4], data[size:]
 
 
