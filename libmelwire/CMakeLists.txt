@@ -64,7 +64,7 @@ file(RELATIVE_PATH bin_to_lib
 set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
 add_library(tool_parts STATIC
-    tools/command.c tools/ultrasound.c
+    tools/command.c
     tools/wav_reader.c tools/wav_tags.c tools/wav_writer.c)
 target_link_libraries(tool_parts PUBLIC melwire m)
 target_compile_definitions(tool_parts PUBLIC

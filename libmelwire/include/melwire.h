@@ -500,6 +500,29 @@ MLW_API int mlw_decode_latents(mlw_decoder *decoder, mlw_workspace workspace,
 /* Return the centre of band 0 to MLW_BANDS - 1, or 0 for any other. */
 MLW_API float mlw_band_centre_hz(const mlw_stream *stream, int band);
 
+/* Ultrasound -------------------------------------------------------------- */
+
+/* A stream without `full_band` keeps nothing above the coded band. A meter
+ * tells whether a recording has sound there, other than hiss and overtones. */
+#define MLW_CODED_BAND_HZ 20000
+#define MLW_MAX_ORDINARY_RATE_HZ 48000 /* higher is often for ultrasound */
+
+/* Lower rates have nothing above the coded band, and higher ones no choice. */
+MLW_API bool mlw_band_depends_on_sound(int sample_rate_hz);
+
+typedef struct mlw_ultrasound_meter mlw_ultrasound_meter;
+
+MLW_API size_t mlw_ultrasound_meter_size(int sample_rate_hz, int channels);
+MLW_API int mlw_ultrasound_meter_setup(mlw_ultrasound_meter **meter,
+                                       int sample_rate_hz, int channels,
+                                       void *memory, size_t size);
+MLW_API int mlw_ultrasound_meter_push(mlw_ultrasound_meter *meter,
+                                      const float *audio, size_t samples);
+
+/* End the recording. Return the share of its energy that is ultrasound, or 0 if
+ * it has none. */
+MLW_API double mlw_ultrasound_meter_finish(mlw_ultrasound_meter *meter);
+
 #ifdef __cplusplus
 }
 #endif

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "ultrasound.h"
 #include "wav.h"
 
 enum {
+    MAX_NARROW_RATE_HZ = 192000, /* a higher one has only the full band */
     MAX_PACKET_MS = 1000,
 
     /* An AudioMoth stands for a silence that it skipped with one block: a count
@@ -51,7 +51,11 @@ typedef struct {
     /* A pipe cannot be read twice, so it may be coded at both bands. */
     mlw_writer *writer, *spare_writer;
     FILE *output, *spare_output;
-    UltrasoundMeter *meter; /* while the band is not known to be right */
+    bool may_start_again;
+
+    /* Both are NULL once the band is known to be right. */
+    mlw_ultrasound_meter *meter;
+    void *meter_memory;
 } Encoding;
 
 static float block[BLOCK_SAMPLES * MLW_MAX_CHANNELS];
@@ -205,7 +209,7 @@ static void push(Encoding *encoding, const float *audio, size_t samples)
 
     encoding->samples += samples;
     if (encoding->meter)
-        ultrasound_push(encoding->meter, audio, samples);
+        mlw_ultrasound_meter_push(encoding->meter, audio, samples);
     if (encoding->spare_writer)
         check(command, "the temporary folder",
               mlw_writer_push(encoding->spare_writer, audio, samples));
@@ -213,31 +217,41 @@ static void push(Encoding *encoding, const float *audio, size_t samples)
           mlw_writer_push(encoding->writer, audio, samples));
 }
 
-static UltrasoundMeter *new_meter(const Encoding *encoding)
+static void start_meter(Encoding *encoding)
 {
-    UltrasoundMeter *meter = ultrasound_meter(encoding->settings.sample_rate_hz,
-                                              encoding->settings.channels);
+    int rate_hz = encoding->settings.sample_rate_hz;
+    int channels = encoding->settings.channels;
+    size_t size = mlw_ultrasound_meter_size(rate_hz, channels);
 
-    check(encoding->command, "the meter", meter ? MLW_OK : MLW_ERROR_MEMORY);
-    return meter;
+    encoding->meter_memory = allocate(encoding->command, size);
+    check(encoding->command, encoding->command->input_path,
+          mlw_ultrasound_meter_setup(&encoding->meter, rate_hz, channels,
+                                     encoding->meter_memory, size));
 }
 
-static double end_meter(UltrasoundMeter *meter)
+static double end_meter(Encoding *encoding)
 {
-    double share = meter ? ultrasound_share(meter) : 0;
+    double share = mlw_ultrasound_meter_finish(encoding->meter);
 
-    free(meter);
+    free(encoding->meter_memory);
+    encoding->meter = encoding->meter_memory = NULL;
     return share;
+}
+
+static void push_the_rest(Encoding *encoding)
+{
+    for (size_t samples; (samples = read_block(encoding, block));)
+        push(encoding, block, samples);
 }
 
 static void start_by_whole_file(Encoding *encoding)
 {
-    UltrasoundMeter *meter = new_meter(encoding);
-
+    start_meter(encoding);
     for (size_t samples; (samples = read_block(encoding, block));)
-        ultrasound_push(meter, block, samples);
+        mlw_ultrasound_meter_push(encoding->meter, block, samples);
     wav_rewind(&encoding->wav);
-    encoding->writer = start_file(encoding, end_meter(meter), encoding->output);
+    encoding->writer =
+        start_file(encoding, end_meter(encoding), encoding->output);
 }
 
 static void start_at_both_bands(Encoding *encoding)
@@ -245,7 +259,7 @@ static void start_at_both_bands(Encoding *encoding)
     if (!(encoding->spare_output = tmpfile()))
         fail(encoding->command, "the temporary folder: %s", strerror(errno));
 
-    encoding->meter = new_meter(encoding);
+    start_meter(encoding);
     encoding->spare_writer = start_file(encoding, true, encoding->spare_output);
     encoding->writer = start_file(encoding, false, encoding->output);
 }
@@ -258,15 +272,16 @@ static void start_by_first_packet(Encoding *encoding)
     size_t channels = (size_t)settings->channels, held = 0, samples = 1;
     float *audio = allocate(encoding->command,
                             wanted * channels * sizeof *audio + sizeof block);
-    UltrasoundMeter *meter = new_meter(encoding);
 
+    start_meter(encoding);
     for (; samples && held < wanted; held += samples)
         samples = read_block(encoding, audio + held * channels);
-    ultrasound_push(meter, audio, held);
+    mlw_ultrasound_meter_push(encoding->meter, audio, held);
 
-    encoding->writer = start_file(encoding, end_meter(meter), encoding->output);
+    encoding->writer =
+        start_file(encoding, end_meter(encoding), encoding->output);
     if (!settings->full_band)
-        encoding->meter = new_meter(encoding);
+        start_meter(encoding);
     push(encoding, audio, held);
     free(audio);
 }
@@ -281,16 +296,25 @@ static void start(Encoding *encoding, bool chose_band)
     full.full_band = true;
     narrow.full_band = false;
 
-    bool is_measured = band_depends_on_sound(rate_hz);
+    bool is_measured = mlw_band_depends_on_sound(rate_hz);
     bool is_open = !chose_band && is_measured &&
                    mlw_writer_size(encoding->model, &full) &&
                    mlw_writer_size(encoding->model, &narrow);
 
-    if (is_open && encoding->wav.is_seekable) {
+    /* Ultrasound is rare at ordinary rates, so reading twice is mostly waste.
+     */
+    encoding->may_start_again = is_open && encoding->wav.is_seekable &&
+                                is_output_hidden() &&
+                                rate_hz <= MLW_MAX_ORDINARY_RATE_HZ;
+
+    if (encoding->may_start_again) {
+        start_meter(encoding);
+        encoding->writer = start_file(encoding, false, encoding->output);
+    } else if (is_open && encoding->wav.is_seekable) {
         start_by_whole_file(encoding);
     } else if (is_open && is_output_hidden()) {
         start_at_both_bands(encoding);
-    } else if (is_open && rate_hz <= MAX_ORDINARY_RATE_HZ) {
+    } else if (is_open && rate_hz <= MLW_MAX_ORDINARY_RATE_HZ) {
         start_by_first_packet(encoding);
     } else {
         /* A bitrate may be too low for the one band, or too high for the
@@ -303,8 +327,25 @@ static void start(Encoding *encoding, bool chose_band)
 
         encoding->writer = start_file(encoding, full_band, encoding->output);
         if (is_measured && !full_band)
-            encoding->meter = new_meter(encoding);
+            start_meter(encoding);
     }
+}
+
+static void empty_output(const Encoding *encoding)
+{
+    if (fseeko(encoding->output, 0, SEEK_SET) ||
+        ftruncate(fileno(encoding->output), 0))
+        fail(encoding->command, "%s: %s", encoding->command->output_path,
+             strerror(errno));
+}
+
+static void code_again_at_full_band(Encoding *encoding)
+{
+    empty_output(encoding);
+    wav_rewind(&encoding->wav);
+    encoding->samples = 0;
+    encoding->writer = start_file(encoding, true, encoding->output);
+    push_the_rest(encoding);
 }
 
 static void replace_output_by_spare(const Encoding *encoding)
@@ -315,9 +356,9 @@ static void replace_output_by_spare(const Encoding *encoding)
     check(command, "the temporary folder",
           mlw_writer_finish(encoding->spare_writer));
 
-    bool is_copied = !fseeko(spare, 0, SEEK_SET) &&
-                     !fseeko(output, 0, SEEK_SET) &&
-                     !ftruncate(fileno(output), 0);
+    empty_output(encoding);
+
+    bool is_copied = !fseeko(spare, 0, SEEK_SET);
 
     for (size_t size;
          is_copied && (size = fread(block, 1, sizeof block, spare));)
@@ -330,7 +371,12 @@ static void replace_output_by_spare(const Encoding *encoding)
 static double finish(Encoding *encoding)
 {
     const Command *command = encoding->command;
-    double share = end_meter(encoding->meter);
+    double share = end_meter(encoding);
+
+    if (share && encoding->may_start_again) {
+        code_again_at_full_band(encoding);
+        share = 0;
+    }
 
     if (share && encoding->spare_writer) {
         replace_output_by_spare(encoding);
@@ -363,8 +409,7 @@ int main(int count, char **arguments)
     encoding.output = open_output(&command, input);
 
     start(&encoding, options.chose_band);
-    for (size_t samples; (samples = read_block(&encoding, block));)
-        push(&encoding, block, samples);
+    push_the_rest(&encoding);
 
     double lost_share = finish(&encoding);
     uint64_t replaced = mlw_writer_losses(encoding.writer).replaced_samples;
@@ -373,7 +418,7 @@ int main(int count, char **arguments)
         say(&command,
             "the sound above %d kHz (%.3g%% of the energy) is not kept; give "
             "--full-band, at a bitrate that allows it",
-            CODED_BAND_HZ / 1000, 100 * lost_share);
+            MLW_CODED_BAND_HZ / 1000, 100 * lost_share);
     if (*wav->left_out)
         say(&command,
             "metadata such as \"%s\" is not kept; `melwire encode` keeps it",

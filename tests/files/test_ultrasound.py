@@ -107,11 +107,29 @@ def test_ultrasound_is_told_from_hiss_and_overtones(name, block_samples):
 
 @pytest.mark.parametrize("rate", [44_100, 48_000])
 @pytest.mark.parametrize("seed", range(10))
-def test_clearing_windows_without_a_transform_hides_no_sound_above_20_khz(rate, seed, monkeypatch):
+def test_clearing_windows_without_a_transform_hides_no_sound_above_20_khz(rate, seed):
     random = np.random.default_rng(seed)
     quiet = hiss(1e-5, rate) + tone(random.uniform(50, 9000), 10 ** random.uniform(-4, -1), rate)
     high = call(21_900, 0.1, rate) if seed % 2 else tone(21_000, 10 ** random.uniform(-3, -1), rate)
     audio = np.stack([tone(300, 0.1, rate), quiet + high], 1).astype(np.float32)
-    quick = needs_full_band([audio], rate, 2)
-    monkeypatch.setattr("melwire.files.ultrasound._CLEARED_SHARE", -1)
-    assert quick == needs_full_band([audio], rate, 2)
+    assert needs_full_band([audio], rate, 2)
+
+
+@pytest.mark.parametrize("channels", range(1, 9))
+@pytest.mark.parametrize("rate", [48_000, 96_000])
+def test_one_brief_call_is_found_wherever_it_is(rate, channels):
+    random = np.random.default_rng(channels)
+    quiet = random.normal(0, 1e-4, (rate // 2, channels)).astype(np.float32)
+    assert not needs_full_band([quiet], rate, channels)
+    for at_s in (0, 0.495, *random.uniform(0, 0.495, 60)):
+        audio = quiet.copy()
+        audio[:, random.integers(channels)] += call(23_000, 0.05, rate, at_s, 0.5)
+        assert needs_full_band([audio], rate, channels), at_s
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e30])
+@pytest.mark.parametrize("has_call", [True, False])
+def test_a_sample_that_is_no_number_changes_nothing(bad, has_call):
+    audio = (hiss(1e-3, 48_000) + has_call * call(23_000, 0.05, 48_000, 0.3)).astype(np.float32)[:, None]
+    audio[13_000] = bad
+    assert needs_full_band([audio], 48_000, 1) == has_call

@@ -94,6 +94,7 @@ bool append_new(PyObject *list, PyObject *item);
 extern PyType_Spec model_spec, encoder_spec, decoder_spec, coder_spec;
 extern PyType_Spec packet_encoder_spec, packet_decoder_spec;
 extern PyType_Spec parser_spec, muxer_spec;
+extern PyType_Spec ultrasound_meter_spec;
 
 PyObject *py_take_settings(PyObject *module, PyObject *args);
 PyObject *py_find_end(PyObject *module, PyObject *args);
@@ -103,4 +104,4 @@ PyObject *py_overheads(PyObject *module, PyObject *args);
 PyObject *py_bitrates(PyObject *module, PyObject *args);
 PyObject *py_packet_limits(PyObject *module, PyObject *args);
 PyObject *py_code_values(PyObject *module, PyObject *args);
-PyObject *py_measure_windows(PyObject *module, PyObject *args);
+PyObject *py_band_depends_on_sound(PyObject *module, PyObject *args);

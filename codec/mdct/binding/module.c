@@ -67,6 +67,8 @@ static const struct {
     {"ERROR_FALSE_MARKERS", MLW_ERROR_FALSE_MARKERS},
     {"CLIPPED", MLW_CLIPPED},
     {"DAMAGED", MLW_DAMAGED},
+    {"CODED_BAND_HZ", MLW_CODED_BAND_HZ},
+    {"MAX_ORDINARY_RATE_HZ", MLW_MAX_ORDINARY_RATE_HZ},
 };
 
 static PyObject *bytes_of(const void *values, int count)
@@ -103,7 +105,7 @@ static PyMethodDef functions[] = {
     {"bitrates", py_bitrates, METH_VARARGS, NULL},
     {"packet_limits", py_packet_limits, METH_VARARGS, NULL},
     {"code_values", py_code_values, METH_VARARGS, NULL},
-    {"measure_windows", py_measure_windows, METH_VARARGS, NULL},
+    {"band_depends_on_sound", py_band_depends_on_sound, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -113,10 +115,10 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT,
 
 static bool fill_module(PyObject *module)
 {
-    PyType_Spec *specs[] = {&model_spec,          &encoder_spec,
-                            &decoder_spec,        &packet_encoder_spec,
-                            &packet_decoder_spec, &coder_spec,
-                            &parser_spec,         &muxer_spec};
+    PyType_Spec *specs[] = {
+        &model_spec,          &encoder_spec,        &decoder_spec,
+        &packet_encoder_spec, &packet_decoder_spec, &coder_spec,
+        &parser_spec,         &muxer_spec,          &ultrasound_meter_spec};
 
     for (int i = 0; i < COUNT_OF(specs); i++) {
         PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(specs[i]);
