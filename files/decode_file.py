@@ -21,9 +21,7 @@ from ..models import ModelChoice
 from ..storage.atomic import create_file, is_rewritable, refuse_same_file, replace_start
 from ..storage.paths import PathOrDash, is_dash
 from .batch.jobs import Conversion, Report, Steps
-from .dating import Dating
 from .decoded_file import DecodedFile
-from .start_tag import start_tag
 
 if TYPE_CHECKING:
     from .spectrogram import Spectrogram
@@ -94,6 +92,9 @@ class Decoding(Conversion):
             if output == "audio":
                 tags = dict(decoded.tags)
                 if self.start_s:  # a start time that only the name gives would be lost
+                    from .dating import Dating
+                    from .start_tag import start_tag
+
                     tags |= start_tag(Dating(), source, "", tags, decoded.info.sample_rate, None)[0]
                 yield from self._write_audio(decoded, tags, target, force, mtime_ns, report)
             else:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 MAX_THREADS = 8
-_LEAST_INTERVALS, _MOST_INTERVALS = 4, 16  # of a stretch, which costs one more to start
-_STRETCH_VALUES = 1 << 20  # of audio, within those limits
+_LEAST_INTERVALS, _MOST_INTERVALS = 4, 32  # of a stretch, which costs one more to start
+_STRETCH_VALUES = 1 << 21  # of audio, within those limits
 
 _Stretch = tuple[list[Packet], list[Packet]]  # what it depends on, and its own packets
 

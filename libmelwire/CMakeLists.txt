@@ -40,11 +40,10 @@ endif()
 # The library. The assembler copies the bundled models into it.
 get_filename_component(packs ../models/bundled ABSOLUTE)
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB model_files models/*.index ${packs}/melwire-*/*.bin)
+file(GLOB model_files ${packs}/*.index ${packs}/melwire-*/*.bin)
 set_source_files_properties(src/bundled.c PROPERTIES
     OBJECT_DEPENDS "${model_files}"
-    COMPILE_DEFINITIONS
-    "PACKS_FOLDER=\"${packs}\";INDEX_FOLDER=\"${PROJECT_SOURCE_DIR}/models\"")
+    COMPILE_DEFINITIONS "PACKS_FOLDER=\"${packs}\"")
 
 add_library(melwire ${sources})
 add_library(melwire::melwire ALIAS melwire)

@@ -190,8 +190,7 @@ def _load(folder: Path, _digest: str, device: str | None, precision: str | None)
         raise ModelError(
             f"{folder} holds a model of kind {pack.kind!r}, which this Melwire cannot run; upgrade Melwire"
         )
-    is_bundled = folder in map(Path.resolve, bundled_packs())
-    _origins[model] = folder.name if is_bundled else str(folder), device, precision
+    _origins[model] = folder.name if pack.is_bundled else str(folder), device, precision
     copyreg.pickle(type(model), _pickled)
     return model
 

@@ -5,7 +5,6 @@ import struct
 import zlib
 from dataclasses import asdict, astuple
 from itertools import accumulate
-from xml.etree import ElementTree
 
 from ..codec.errors import ModelError
 from ..codec.mdct.sizes import Sizes
@@ -41,6 +40,8 @@ def read_sizes(pack: Pack) -> Sizes:
 
 
 def _half_tensors(pack: Pack, graph: str) -> dict[str, _Tensor]:
+    from xml.etree import ElementTree
+
     found = {}
     for layer in ElementTree.parse(pack.path(f"{graph}.xml")).iterfind(
         "layers/layer/data[@element_type='f16']/.."
@@ -79,6 +80,8 @@ def flat_weights(pack: Pack, *, can_encode: bool = True) -> bytes:
     files = {name: pack.path(name).read_bytes() for name in (*INTEGER_FILES, *(f"{g}.bin" for g in graphs))}
     if not can_encode:
         files["encoder.bin"] = bytes(len(files["encoder.bin"]))
+    elif pack.is_bundled:  # reading its graphs would take a twentieth of a command's start
+        return b"".join([pack.folder.resolve().with_suffix(".index").read_bytes(), *files.values()])
     try:
         fields = _index_fields(pack, {name: len(data) for name, data in files.items()})
         index_bytes = 12 + len(pack.model_id) + sum(4 if isinstance(one, int) else 12 for one in fields)
@@ -90,7 +93,7 @@ def flat_weights(pack: Pack, *, can_encode: bool = True) -> bytes:
             for one in fields
         )
         body = b"".join([pack.model_id, *index, *files.values()])
-    except (ElementTree.ParseError, LookupError, ValueError, struct.error) as error:
+    except (SyntaxError, LookupError, ValueError, struct.error) as error:
         raise ModelError(
             f"{pack.folder} has a graph that is not of this codec ({error}); make the pack again"
         ) from error

@@ -29,6 +29,10 @@ class Pack:
         return str(self.manifest["kind"])
 
     @property
+    def is_bundled(self) -> bool:
+        return self.folder.resolve().parent == _BUNDLED.resolve()
+
+    @property
     def model_id(self) -> bytes:
         """The hash of what decoding needs. A pack that does not list `decoding_files` needs all its files."""
         binding = {key: value for key, value in self.manifest.items() if key not in ("name", "notes")}

@@ -1,6 +1,6 @@
 /* The bundled models, which the assembler copies into the library. A model's
  * flat weights are its index, and then its pack's files as they are. The build
- * defines INDEX_FOLDER and PACKS_FOLDER, or else there are no models. */
+ * defines PACKS_FOLDER, or else there are no models. */
 #include "flat.h"
 
 #ifdef PACKS_FOLDER
@@ -24,7 +24,7 @@
     extern const uint8_t start[] __attribute__((visibility("hidden"))); \
     extern const uint8_t end[] __attribute__((visibility("hidden"))); \
     __asm__(CONSTANTS LABEL(start) \
-            INCLUDED(INDEX_FOLDER "/" name ".index") \
+            INCLUDED(PACKS_FOLDER "/" name ".index") \
             OF_PACK(name, "weights") OF_PACK(name, "steps") \
             OF_PACK(name, "biases") OF_PACK(name, "tables") \
             OF_PACK(name, "encoder") OF_PACK(name, "decoder") \

@@ -62,7 +62,7 @@ def install_package(folder):
     """Pack the package as a fresh clone would, and install it in `folder`."""
     clone, fresh = folder / "clone", shutil.ignore_patterns("*.mlwm", "LICENSE", "*.tgz")
     shutil.copytree(PACKAGE, clone / "libmelwire" / "js", ignore=fresh)
-    for path in "LICENSE", "models", "libmelwire/models":
+    for path in "LICENSE", "models":
         (clone / path).symlink_to(ROOT / path)
     (folder / "package.json").write_text('{"type": "module"}')
     options = ["--offline", "--no-audit", "--no-update-notifier", "--cache", folder / "cache"]

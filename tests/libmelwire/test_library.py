@@ -1,5 +1,7 @@
 """What the library is made of, and its tests in C."""
 
+import shutil
+
 import pytest
 
 from melwire.models.flat import flat_weights
@@ -12,12 +14,12 @@ def test_the_tests_in_c_pass(installed_library):
     assert b"100% tests passed" in run("ctest", "--test-dir", installed_library.parent / "build")
 
 
-@pytest.mark.parametrize("index", sorted(ROOT.glob("libmelwire/models/*.index")), ids=lambda path: path.stem)
-def test_an_index_and_its_pack_make_the_flat_weights(index):
-    folder = ROOT / "models/bundled" / index.stem
-    names = "weights", "steps", "biases", "tables", "encoder", "decoder", "gaps"
-    embedded = index.read_bytes() + b"".join((folder / f"{name}.bin").read_bytes() for name in names)
-    assert embedded == flat_weights(read_pack(folder))
+@pytest.mark.parametrize("name", ["melwire-1", "melwire-2"])
+def test_a_stored_index_is_what_the_graphs_give(name, tmp_path):
+    bundled = ROOT / "models/bundled" / name
+    copy = read_pack(shutil.copytree(bundled, tmp_path / name))
+    assert not copy.is_bundled
+    assert flat_weights(read_pack(bundled)) == flat_weights(copy)
 
 
 def test_it_needs_only_mathematics_and_strings_and_has_no_variables(need, installed_library):

@@ -8,7 +8,7 @@ const PACK_FILES = ["weights", "steps", "biases", "tables", "encoder", "decoder"
 const inRepository = (path) => new URL(`../../../${path}`, import.meta.url);
 
 for (const [name, { url }] of BUNDLED) {
-  const paths = [`libmelwire/models/${name}.index`, ...PACK_FILES.map((file) => `models/bundled/${name}/${file}.bin`)];
+  const paths = [`models/bundled/${name}.index`, ...PACK_FILES.map((file) => `models/bundled/${name}/${file}.bin`)];
   writeFileSync(url(), Buffer.concat(paths.map((path) => readFileSync(inRepository(path)))));
 }
 copyFileSync(inRepository("LICENSE"), inRepository("libmelwire/js/LICENSE"));
