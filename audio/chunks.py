@@ -7,7 +7,7 @@ and then its id and body, deflated and in base64. So whatever keeps tags keeps t
 import base64
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .tags import MAX_BLOCK_BYTES
 
@@ -15,8 +15,7 @@ PREFIX = "riff:"
 STRUCTURAL_IDS = (b"fmt ", b"data", b"ds64")
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(NamedTuple):
     id: bytes
     body: bytes
     after_audio: bool = False

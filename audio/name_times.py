@@ -21,21 +21,18 @@ _ZONE = (
     rf"|\+{_OFFSET_HOURS}{_NUMBER_ENDS}(?![a-z])"
     ")"
 )
-_COMMON = [
-    re.compile(form, re.IGNORECASE | re.ASCII)
-    for form in (
-        r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
-        r"(?:[-_T$ .]|__|_T| at |-birdnet-(?:RTSP_\d+-)?)?"
-        r"(?P<hour>\d\d|(?<= at )\d)(?P<colon>[-_.:]?)h?(?P<minute>\d\d)(?P=colon)m?(?P<second>\d\d)s?"
-        r"(?:(?:\.|_(?=\d{3}(?:\.|$)))(?P<fraction>\d+)(?!gp))?(?!\d)"
-        rf"(?:[ \u202f](?P<half>[AP]M)(?![a-z\d]))?{_ZONE}?",
-        # SoundTrap
-        r"^\d+\.(?P<short_year>\d\d)(?P<month>\d\d)(?P<day>\d\d)"
-        r"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?!\d)",
-        # AudioMoth's early firmware, from 2012 to 2029. Eight decimal digits are more often a serial number.
-        r"^(?!\d{8})(?P<unix_hex>[56][\dA-F]{7})(?:\.|$)",
-    )
-]
+_COMMON = (
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
+    r"(?:[-_T$ .]|__|_T| at |-birdnet-(?:RTSP_\d+-)?)?"
+    r"(?P<hour>\d\d|(?<= at )\d)(?P<colon>[-_.:]?)h?(?P<minute>\d\d)(?P=colon)m?(?P<second>\d\d)s?"
+    r"(?:(?:\.|_(?=\d{3}(?:\.|$)))(?P<fraction>\d+)(?!gp))?(?!\d)"
+    rf"(?:[ \u202f](?P<half>[AP]M)(?![a-z\d]))?{_ZONE}?",
+    # SoundTrap
+    r"^\d+\.(?P<short_year>\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+    r"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?!\d)",
+    # AudioMoth's early firmware, from 2012 to 2029. Eight decimal digits are more often a serial number.
+    r"^(?!\d{8})(?P<unix_hex>[56][\dA-F]{7})(?:\.|$)",
+)
 _FIELDS = {
     "%Y": r"(?P<year>\d{4})",
     "%y": r"(?P<short_year>\d\d)",
@@ -92,8 +89,8 @@ class NamePattern:
 
 def common_times(name: str) -> Iterator[datetime]:
     """Yield the times in a file's name, each with its zone if it states one."""
-    for form in _COMMON:
-        yield from _times(form, name)
+    for form in _COMMON:  # compiled here, since decoding seldom needs them
+        yield from _times(re.compile(form, re.IGNORECASE | re.ASCII), name)
 
 
 def _times(form: re.Pattern[str], name: str) -> Iterator[datetime]:

@@ -1,8 +1,8 @@
 """The formats that audio is written in, and the rates, channels and samples that each can hold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..codec.errors import InputError
 from ..storage.paths import PathOrDash, is_dash
@@ -11,8 +11,7 @@ from . import pcm
 MIN_OUTPUT_RATE_HZ, MAX_OUTPUT_RATE_HZ = 1_000, 500_000
 
 
-@dataclass(frozen=True)
-class Compressed:
+class Compressed(NamedTuple):
     kind: str  # libsndfile's names
     subtypes: Mapping[str | None, str]  # by sample format
     rates_hz: tuple[int, ...] = ()  # if only some are allowed

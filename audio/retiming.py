@@ -4,8 +4,8 @@ import contextlib
 import re
 import struct
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from . import chunks, recorders, start_time
 from .tags import Metadata
@@ -19,8 +19,7 @@ _GUANO_TAG = chunks.PREFIX + "guan"
 _UNADJUSTABLE = {b"smpl": "loop points", b"plst": "the playlist chunk", b"levl": "the peak envelope"}
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(NamedTuple):
     """How the output differs from the recording that the metadata describes."""
 
     from_hz: int
@@ -48,7 +47,7 @@ def retimed(tags: Mapping[str, str], cut: Cut) -> Metadata:
             del result.tags[name]
             result.leave_out(_UNADJUSTABLE[chunk.id])
         elif chunk and (adjust := _ADJUSTERS.get(chunk.name)):
-            result.tags[name] = replace(chunk, body=adjust(chunk.body, cut, clock_s)).as_value()
+            result.tags[name] = chunk._replace(body=adjust(chunk.body, cut, clock_s)).as_value()
     if cut.duration_s is not None and tags.keys() >= {_BEGIN_TAG, _END_TAG}:
         result.tags[_END_TAG] = min(tags[_END_TAG], _later(result.tags[_BEGIN_TAG], cut.duration_s))
     result.tags |= _exact_start(tags, result.tags, cut, clock_s)
@@ -63,7 +62,7 @@ def clock_moved(tags: Mapping[str, str], seconds: float, sample_rate: int) -> di
         new[_END_TAG] = _later(tags[_END_TAG], seconds)
     for name, value in tags.items():
         if (chunk := chunks.from_tag(name, value)) and (move := _CLOCK_MOVERS.get(chunk.name)):
-            new[name] = replace(chunk, body=move(chunk.body, cut, seconds)).as_value()
+            new[name] = chunk._replace(body=move(chunk.body, cut, seconds)).as_value()
     return new | _exact_start(tags, new, cut, seconds)
 
 
@@ -106,7 +105,7 @@ def for_export(
         fields = {"Length": str(round(samples / real_hz, 6)), "Samplerate": str(real_hz)}
         stated = start_time.stated_start({_GUANO_TAG: new[_GUANO_TAG]})
         fields["Timestamp"] = when.astimezone((stated and stated.tzinfo) or when.tzinfo).isoformat()
-        new[_GUANO_TAG] = replace(chunk, body=_with_guano_fields(chunk.body, fields)).as_value()
+        new[_GUANO_TAG] = chunk._replace(body=_with_guano_fields(chunk.body, fields)).as_value()
     if _END_TAG in new:
         new[_END_TAG] = (when + timedelta(seconds=samples / sample_rate)).isoformat()
     return as_recorded(new, sample_rate)
@@ -134,12 +133,12 @@ def _with_slowdown(tags: Mapping[str, str], factor: float, real_hz: int) -> dict
     for name, value in tags.items():
         if (chunk := chunks.from_tag(name, value)) and chunk.name == "guan":
             body = _with_guano_fields(chunk.body, {"TE": f"{factor:g}", "Samplerate": str(real_hz)})
-            new[name] = replace(chunk, body=body).as_value()
+            new[name] = chunk._replace(body=body).as_value()
         elif chunk and chunk.name == "wamd":
             body = _with_wamd_record(
                 chunk.body, recorders.WAMD_SLOWDOWN, struct.pack("<H", int(factor) % 65536)
             )
-            new[name] = replace(chunk, body=body).as_value()
+            new[name] = chunk._replace(body=body).as_value()
     return new
 
 

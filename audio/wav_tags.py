@@ -76,7 +76,7 @@ def chunks_for(metadata: Metadata, sample_rate: int, duration_s: float) -> list[
     text.pop(CHANNEL_MASK, None)
     at = next((at for at, chunk in enumerate(kept) if chunk.id == b"bext"), None)
     if at is not None:
-        kept[at] = replace(kept[at], body=recorders.bext_with(kept[at].body, text))
+        kept[at] = kept[at]._replace(body=recorders.bext_with(kept[at].body, text))
     elif any(name in text for name in recorders.BEXT_TIME_TAGS):
         at, kept = 0, [Chunk(b"bext", recorders.bext_with(None, text)), *kept]
     in_bext = {} if at is None else {"time_reference": "0"} | recorders.bext_tags(kept[at].body)

@@ -1,7 +1,6 @@
 """Choosing a sample format by the sound, for audio that states none."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import BinaryIO
@@ -76,6 +75,8 @@ class WideningEncoder:
         import soundfile
 
         self._formats = self._formats[self._formats.index(sample_format) :]
+        import tempfile
+
         with tempfile.TemporaryFile(dir=self._folder) as narrow:
             if self._has_written:
                 self._encoder.finish()

@@ -1,7 +1,6 @@
 """`melwire info`."""
 
 import argparse
-import dataclasses
 import math
 from typing import Any
 
@@ -79,7 +78,7 @@ def _facts(contents: Contents, name: str) -> dict[str, Any]:
         **metadata_facts(header),
         **_recorder_facts(contents.header.tags, name, info.sample_rate),
         "gaps_s": contents.gaps_s,
-        "damage": [dataclasses.asdict(finding) for finding in contents.findings],
+        "damage": [finding._asdict() for finding in contents.findings],
     }
 
 

@@ -1,7 +1,6 @@
 """`melwire verify`."""
 
 import argparse
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,7 @@ def _check(path: Path) -> tuple[dict[str, Any], list[str]]:
         "status": status,
         "duration_s": contents.duration_s,
         "sound_intervals": contents.intervals,
-        "damage": [dataclasses.asdict(finding) for finding in contents.findings],
+        "damage": [finding._asdict() for finding in contents.findings],
         "gaps_s": contents.gaps_s,
     }
     return verdict, [

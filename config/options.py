@@ -8,15 +8,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..codec.errors import InputError
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     kind: type  # bool, int, float, str, Path, dict for KEY=VALUE pairs, or tuple for several texts
     help: str
     metavar: str | None = None
@@ -64,7 +63,7 @@ class Option:
             return _pairs(value)
         if self.kind is tuple:
             items = value if isinstance(value, list | tuple) else [value]
-            one = dataclasses.replace(self, kind=str)
+            one = self._replace(kind=str)
             splits = -1 if self.commas_separate else 0
             texts = [
                 str(one._convert(part.strip())) for item in items for part in str(item).split(",", splits)
@@ -101,7 +100,7 @@ def setting(default: Any, kind: type, help: str, metavar: str | None = None, **r
 
 def use(option: Option, default: Any = None, **changes: Any) -> Any:
     """Declare a field from an option that several commands share, with what differs here."""
-    option = dataclasses.replace(option, **changes)
+    option = option._replace(**changes)
     if option.kind is dict:
         return dataclasses.field(default_factory=dict, metadata={"option": option})
     return dataclasses.field(default=default, repr=not option.secret, metadata={"option": option})

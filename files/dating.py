@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from ..audio import recorders
 from ..audio.name_times import NamePattern
@@ -18,8 +19,7 @@ GIVE_BY_TAG = "the tag start_time"
 _DAY_S = 86_400
 
 
-@dataclass(frozen=True, slots=True)
-class StatedTime:
+class StatedTime(NamedTuple):
     """What one file says of its time."""
 
     path: Path
@@ -28,8 +28,7 @@ class StatedTime:
     is_given: bool = False  # by a user, and not by the recorder
 
 
-@dataclass(frozen=True, slots=True)
-class FileTime:
+class FileTime(NamedTuple):
     """With a `problem`, which gives the cause and the fix, any `start_s` is only a guess."""
 
     start_s: float | None  # Unix time

@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -132,6 +131,8 @@ class Encoding(Conversion):
                 _write(reader, self._read_again(path), {(encoder := full): file})
             return encoder
         else:  # coding it both ways takes far less room than storing it
+            import tempfile
+
             with tempfile.TemporaryFile(dir=Path(target).resolve().parent) as spare:
                 _write(
                     reader, blocks, {(encoder := encoder_at(False)): file, (full := encoder_at(True)): spare}

@@ -1,14 +1,13 @@
 """Damage, placed in a file's bytes and in its time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..codec.container.reader import Damage
 from ..codec.packets import StreamInfo
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     offset: int
     size: int
     reason: str

@@ -30,9 +30,9 @@ def cached(what: str, device: str, precision: str | None, compile_: Callable[[],
     ]
     key = repr([_VERSION, what, options, ov.get_version(), processor, os.environ.get("ONEDNN_MAX_CPU_ISA")])
     path = Path(folder, f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.graph")
-    with contextlib.suppress(OSError, RuntimeError):
-        stored = path.read_bytes()
-        if (blob := stored[_CHECKSUM_BYTES:]) and stored.startswith(_checksum(blob)):
+    with contextlib.suppress(OSError, RuntimeError), path.open("rb", buffering=0) as file:
+        checksum, blob = file.read(_CHECKSUM_BYTES), file.read()
+        if blob and checksum == _checksum(blob):
             return core().import_model(io.BytesIO(blob), device, options)
     compiled = compile_()
     with contextlib.suppress(OSError, RuntimeError):

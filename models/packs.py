@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..codec.errors import ModelError
 from ..codec.packets import MODEL_ID_BYTES
@@ -15,8 +14,7 @@ _MAX_MANIFEST_BYTES = 1 << 20
 _BUNDLED = Path(__file__).parent / "bundled"
 
 
-@dataclass(frozen=True)
-class Pack:
+class Pack(NamedTuple):
     folder: Path
     manifest: dict[str, Any]
 

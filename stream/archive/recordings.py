@@ -119,7 +119,7 @@ def describe_file(path: Path, stream: str, dating: Dating) -> Recording:
         found = _describe(file, path, stream, info, origin_s, start)
         end_sample = min(found.end_sample, samples.stop)
         found = replace(found, end_sample=end_sample, slowdown=slowdown, skip_samples=trim.skip_samples)
-        return replace(found, stated=replace(stated, duration_s=found.end_s - found.start_s))
+        return replace(found, stated=stated._replace(duration_s=found.end_s - found.start_s))
 
 
 def _describe(
