@@ -261,16 +261,6 @@ class FileDecoder:
         starts_inside = first_sample >= self._samples.start and first_frame >= self._frames.start
         if starts_inside and index + 1 + self._info.interval_packets < self._wanted.stop:
             return decoded
-
         slices_latents = self._output == "latents" and self.model and self.model.has_latents_per_frame
-
-        def part(wanted: range, first: int) -> slice:
-            return slice(max(0, wanted.start - first), max(0, wanted.stop - first))
-
-        return replace(
-            decoded,
-            start_sample=max(first_sample, self._samples.start),
-            audio=decoded.audio[part(self._samples, first_sample)],
-            frames=decoded.frames[part(self._frames, first_frame)],
-            latents=decoded.latents[part(self._frames, first_frame)] if slices_latents else decoded.latents,
-        )
+        frames = slice(max(0, self._frames.start - first_frame), max(0, self._frames.stop - first_frame))
+        return decoded.part(self._samples, frames, bool(slices_latents))

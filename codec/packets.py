@@ -4,7 +4,7 @@ Frame t covers blocks t-1 and t of the audio, and decoding it finishes block t-1
 audio up to sample (i + 1) * packet_samples, and decodes to the stretch one block before that.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Protocol
 
@@ -140,6 +140,17 @@ class Decoded:
     error: str = ""  # why the packet could not be parsed
     peak: float | None = None  # no sample is beyond it; a Timeline always sets it
     limited_samples: int = 0  # that a Timeline cut back to its `max_peak`
+
+    def part(self, samples: range, frames: slice, slices_latents: bool = True) -> "Decoded":
+        """Keep these samples of the stream's timeline, and these of its own frames."""
+        start, stop = (max(0, sample - self.start_sample) for sample in (samples.start, samples.stop))
+        return replace(
+            self,
+            start_sample=self.start_sample + start,
+            audio=self.audio[start:stop],
+            frames=self.frames[frames],
+            latents=self.latents[frames] if slices_latents else self.latents,
+        )
 
 
 @dataclass(frozen=True)

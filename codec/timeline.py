@@ -135,13 +135,7 @@ class Timeline:
         self.next_index += 1
         if tail_samples is None:
             return decoded
-        frames = self.info.frames_in(tail_samples)
-        return replace(
-            decoded,
-            audio=decoded.audio[: self._end_sample(tail_samples) - decoded.start_sample],
-            frames=decoded.frames[:frames],
-            latents=decoded.latents[:frames],
-        )
+        return decoded.part(range(self._end_sample(tail_samples)), slice(self.info.frames_in(tail_samples)))
 
     def _as_concealed(self, decoded: Decoded) -> Decoded:
         self._lost_frames += self.info.packet_frames

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import chain
-from pathlib import Path
 
 from ..audio import recorders
 from ..audio.chapters import cut_attachments
@@ -26,7 +25,6 @@ from ..models import ModelChoice
 from ..storage.atomic import create_file, refuse_same_file, start_storing
 from ..storage.paths import PathOrDash
 from .batch.jobs import Conversion, Report, Steps
-from .decode_file import Decoding
 from .findings import damage_findings
 from .inspecting import Contents, read_events, with_whole_model_id
 
@@ -87,9 +85,6 @@ class Cutting(Conversion):
         ):
             if not 0 <= seconds < _MAX_S:
                 raise InputError(f"the {name} is {seconds:g} s, which is out of range; give 0 s to 90 days")
-
-    def accepts(self, path: Path) -> bool:
-        return Decoding().accepts(path)
 
     def steps(
         self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None

@@ -13,7 +13,6 @@ from ..audio.source import ByteSource
 from ..audio.speakers import drops_low_frequency, mixing_matrix
 from ..audio.tags import CHANNEL_MASK
 from ..audio.writing import create_audio
-from ..codec.container.layout import is_mlw
 from ..codec.errors import InputError
 from ..codec.packets import MAX_PEAK, Output
 from ..codec.types import Floats
@@ -65,12 +64,6 @@ class Decoding(Conversion):
 
     def on_threads(self, threads: int | None) -> Self:
         return replace(self, threads=threads)
-
-    def accepts(self, path: Path) -> bool:
-        if path.suffix.lower() == ".mlw":
-            return True
-        with path.open("rb") as file:
-            return is_mlw(file.read(8))
 
     def steps(
         self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..audio.source import ByteSource
 from ..codec.container.reader import Damage, Interval
@@ -12,16 +11,12 @@ from ..models import ModelChoice
 from ..storage.atomic import create_file, is_rewritable, refuse_same_file, start_storing
 from ..storage.paths import PathOrDash
 from .batch.jobs import Conversion, Report, Steps
-from .decode_file import Decoding
 from .inspecting import Contents, read_events, with_whole_model_id
 
 
 @dataclass(frozen=True)
 class Stripping(Conversion):
     model: ModelChoice = field(default_factory=ModelChoice)
-
-    def accepts(self, path: Path) -> bool:
-        return Decoding().accepts(path)
 
     def steps(
         self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None

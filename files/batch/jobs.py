@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
+from ...codec.container.layout import is_mlw
 from ...codec.errors import MelwireError, ModelError
 from ...models import ModelChoice
 from ...storage.paths import PathOrDash, is_dash
@@ -62,9 +63,12 @@ class Conversion(ABC):
         """Return the same, allowed this many threads for one file, or with None one for each core."""
         return self
 
-    @abstractmethod
     def accepts(self, path: Path) -> bool:
-        """Tell whether a file found in a folder is meant as an input."""
+        """Tell whether a file found in a folder is meant as an input. Most conversions take .mlw files."""
+        if path.suffix.lower() == ".mlw":
+            return True
+        with path.open("rb") as file:
+            return is_mlw(file.read(8))
 
     @abstractmethod
     def steps(

@@ -45,9 +45,6 @@ class Sharing(Conversion):
     def _cutting(self) -> Cutting:
         return Cutting(self.start_s, self.duration_s, model=self.model)
 
-    def accepts(self, path: Path) -> bool:
-        return self._cutting.accepts(path)
-
     def steps(
         self, source: PathOrDash, target: PathOrDash, force: bool, mtime_ns: int | None
     ) -> Steps[Report]:

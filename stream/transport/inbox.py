@@ -27,15 +27,12 @@ class Inbox(Queue[NodeMessage]):
         self, max_wait_s: float | None = None, on_drop: Callable[[NodeMessage], None] = lambda _: None
     ) -> None:
         super().__init__(_CAPACITY_BYTES, "drop_oldest", max_wait_s=max_wait_s, weigh=_weigh)
-        self.strays = 0  # messages under a name that no node can have
         self._on_drop = on_drop
 
     def deliver(self, message: Message) -> None:
         if address := split_topic(message.topic):
             # Cut, so that it is still refused as too large but cannot push out other nodes' messages.
             self.offer(NodeMessage(*address, message.payload[: MAX_MESSAGE_BYTES + 1], message.retained))
-        else:
-            self.strays += 1
 
     def _drop_oldest(self) -> NodeMessage:
         self._on_drop(message := super()._drop_oldest())

@@ -233,11 +233,12 @@ def test_an_index_of_any_size_points_far_enough_back(seek_points):
         (b"\2\x40\x32" + MODEL_ID + b"\0", "format version 2"),
         (b"\1\x48\x32" + MODEL_ID + b"\0", "9 channels"),
         (b"\1\x00\x32" + varint(384_000) + MODEL_ID + b"\0", "384000 Hz"),
+        (b"\1\x00\x32" + varint(10**12) + MODEL_ID + b"\0", "1000000000000 Hz"),
         (b"\1\x40\x33" + MODEL_ID + b"\0", "1020 ms"),
         (b"\1\x40\x32" + MODEL_ID + varint(70_000) + bytes(70_000), "70000 bytes"),
         (b"\1\x40\x32" + MODEL_ID + b"\7[1,2,3]", "JSON object"),
     ],
-    ids=["version", "channels", "rate", "packet", "tag size", "tag form"],
+    ids=["version", "channels", "rate", "vast rate", "packet", "tag size", "tag form"],
 )
 def test_a_valid_header_beyond_the_limits_is_refused_at_once(header, message):
     with pytest.raises(BitstreamError, match=message):

@@ -36,24 +36,27 @@ static PyObject *new_parser(PyTypeObject *type, PyObject *args,
     return (PyObject *)self;
 }
 
-/* The fields of a StreamInfo. */
-static PyObject *fields_of(const mlw_stream *stream, bool states_hop)
+/* The fields of a StreamInfo. A damaged header's numbers may not fit an int. */
+static PyObject *fields_of(const mlw_stream *stream, uint64_t rate_hz,
+                           bool states_hop, uint64_t hop)
 {
-    return Py_BuildValue("iiiy#NN", stream->sample_rate_hz, stream->channels,
-                         stream->packet_frames, stream->model_id,
-                         (Py_ssize_t)stream->model_id_bytes,
+    return Py_BuildValue("Kiiy#NN", (unsigned long long)rate_hz,
+                         stream->channels, stream->packet_frames,
+                         stream->model_id, (Py_ssize_t)stream->model_id_bytes,
                          PyBool_FromLong(stream->independent),
-                         states_hop ? PyLong_FromLong(stream->frame_samples)
+                         states_hop ? PyLong_FromUnsignedLongLong(hop)
                                     : Py_NewRef(Py_None));
 }
 
 static PyObject *header_of(const HeaderPart *part)
 {
     const mlw_header *header = &part->header;
+    const mlw_stream *stream = &header->stream;
 
     return Py_BuildValue(
         "Ny#KNKK",
-        fields_of(&header->stream, has_short_frames(&header->stream)),
+        fields_of(stream, (unsigned)stream->sample_rate_hz,
+                  has_short_frames(stream), (unsigned)stream->frame_samples),
         header->tags.data ? (const char *)header->tags.data : "",
         (Py_ssize_t)header->tags.size, (unsigned long long)part->skip_samples,
         part->kept_samples == TO_THE_END
@@ -251,16 +254,24 @@ PyObject *py_take_settings(PyObject *module, PyObject *args)
         return NULL;
 
     Cursor cursor = cursor_in((const uint8_t *)bytes, (size_t)size);
-    bool states_hop = size && *cursor.data >> CODE_SHIFT == SHORT_FRAMES_CODE;
+    Cursor stated = cursor;
 
     mlw_take_settings(&cursor, MLW_MODEL_ID_BYTES, &stream, &flags);
     if (cursor.has_long_number)
         Py_RETURN_NONE;
 
+    /* Its numbers are read again whole, so that a refusal can quote them. */
+    const uint8_t *shape = mlw_take(&stated, 2);
+    int code = shape ? *shape >> CODE_SHIFT : 0;
+    bool states_hop = code == SHORT_FRAMES_CODE;
+    uint64_t rate_hz = !code || states_hop ? mlw_take_varint(&stated)
+                                           : (unsigned)stream.sample_rate_hz;
+
     /* In a header, that flag's bit counts channels. */
     stream.channels += flags & SEGMENT_FLAG;
-    return Py_BuildValue("Nn", fields_of(&stream, states_hop),
-                         cursor.state ? size + 1 : (Py_ssize_t)cursor.at);
+    return Py_BuildValue(
+        "Nn", fields_of(&stream, rate_hz, states_hop, mlw_take_varint(&stated)),
+        cursor.state ? size + 1 : (Py_ssize_t)cursor.at);
 }
 
 PyObject *py_find_end(PyObject *module, PyObject *args)

@@ -149,13 +149,7 @@ class Track:
             return first_frame, decoded
         low, high = (1 - (-sample // info.frame_samples) - first_frame for sample in (start, end))
         frames = slice(max(0, low) if start > 0 else 0, max(0, high))
-        return first_frame + frames.start, replace(
-            decoded,
-            start_sample=max(start, decoded.start_sample),
-            audio=decoded.audio[max(0, start - decoded.start_sample) : max(0, end - decoded.start_sample)],
-            frames=decoded.frames[frames],
-            latents=decoded.latents[frames],
-        )
+        return first_frame + frames.start, decoded.part(range(start, end), frames)
 
     def _packets(self, first: int, last: int) -> Iterator[_Found]:
         """Yield them in order from the pre-roll that packet `first` needs."""
