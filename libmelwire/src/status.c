@@ -42,7 +42,7 @@ const char *mlw_status_text(int status)
         return "the stream needs another model; give the one that it was "
                "encoded with";
     case MLW_ERROR_ENGINE:
-        return "the engine failed to run a network; start the stream again";
+        return "a network failed or was interrupted; start the stream again";
     case MLW_ERROR_PAYLOAD:
         return "a packet holds an impossible value; it is damaged or from "
                "another model";
