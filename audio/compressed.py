@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 
 from ..codec.errors import InputError
-from . import framing, iff, mpeg_frames, ogg, sndfile, xiph
+from . import framing, iff, mpeg_frames, ogg, sndfile, sphere, xiph
 from .ffmpeg import FfmpegReader as FfmpegReader
 from .mpeg import MpegReader
 from .readers import AudioReader, is_far_short
@@ -133,6 +133,7 @@ def _other_part(source: ByteSource, size: int, kind: str | None, metadata: Metad
         is_cut = extent.is_cut
         source.seek(extent.end)
     else:
+        sphere.read_tags(source, metadata)
         framing.skip_file(source, kind, size)
         end = source.position
         if kind == "flac":

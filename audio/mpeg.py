@@ -28,14 +28,22 @@ class _Frames:
         self._source, self._shape, self._metadata = source, shape, metadata
         self.count = self.stray_bytes = self.summaries = 0
         self.has_holes = False
+        self._is_capture = mpeg_frames.needs_earlier_frames(source.peek(8))
+        self._is_torn = False
         self.summary = XingSummary()  # the first frame's
         self.stated = 0  # frames, by all summaries
+
+    @property
+    def is_cut(self) -> bool:
+        """A capture of a broadcast starts and ends anywhere, and has lost nothing by that."""
+        return self._is_torn and (self.count < self.stated if self.stated else not self._is_capture)
 
     def __iter__(self) -> Iterator[bytes]:
         source, start = self._source, self._source.position
         while True:
             header = mpeg_frames.parse(source.peek(4))
             if header is None or header.shape != self._shape:
+                self._is_torn |= len(rest := source.peek(4)) < 4 and rest.startswith(b"\xff")
                 is_join = framing.tag_size(source) > 0
                 at_s = self.count * self._shape.frame_samples / self._shape.sample_rate
                 self.stray_bytes += framing.skip_to_next_part(source, self._metadata, at_s=at_s)
@@ -57,6 +65,7 @@ class _Frames:
             self._source.read(cut)
             return b""
         frame = self._source.read(size)
+        self._is_torn = len(frame) < size
         if summary := mpeg_frames.summary_in(frame):
             self.summary = summary if not self.count and not self.summaries else self.summary
             self.summaries, self.stated = self.summaries + 1, self.stated + summary.frames
@@ -128,6 +137,11 @@ class MpegReader(AudioReader):
         self._check_length(samples, max(frames.count, frames.stated) * frame_samples)
         self.warnings += framing.describe_stray(frames.stray_bytes)
         self.warnings += complaints
+        if frames.is_cut:
+            self.is_partial = True
+            self.warnings.append(
+                f"it is cut short: it ends inside a frame, after {samples / self.sample_rate:.2f} s"
+            )
         if frames.has_holes:
             self.note_hole()
         if frames.count != frames.summary.frames:

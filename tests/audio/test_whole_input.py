@@ -75,7 +75,7 @@ def test_what_libsndfile_alone_would_cut_is_read_whole(
     for path, live in ((tmp_path / "a", False), (piped(data), False), (piped(data), True)):
         read_s, level_db, reader = read(path, live)
         assert (read_s, level_db) == (pytest.approx(seconds, abs=0.011), pytest.approx(TONE_DB, abs=0.7))
-        assert reader.warnings == []
+        assert len(reader.warnings) == reader.is_partial == (case == "last frame cut")
     assert capfd.readouterr().err == ""
 
 

@@ -248,3 +248,32 @@ def test_one_bad_aac_frame_is_a_hole_unless_it_ends_a_capture(cli, record, ffmpe
     data[frames[place]] = b"\x21" * len(data[frames[place]])
     Path("a.aac").write_bytes(data)
     assert "may be damaged" in cli("encode", "a.aac", "a.mlw", expect=status).err
+
+
+@pytest.mark.parametrize("states_length", [0, 1])
+def test_an_mp3_that_ends_inside_a_frame_does_not_pass_as_done(cli, record, ffmpeg, states_length):  # noqa: F811
+    ffmpeg("-i", record(), "-b:a", "32k", "-write_xing", states_length, "whole.mp3")
+    whole, frame_bytes = Path("whole.mp3").read_bytes(), 144
+    for missing, status in (0, 0), (frame_bytes, 0), (200, 3), (frame_bytes - 2, 3):
+        Path("a.mp3").write_bytes(whole[: len(whole) - missing])
+        assert ("cut short" in cli("encode", "a.mp3", "a.mlw", "-f", expect=status).err) == bool(status)
+    Path("a.mp3").write_bytes(whole[: -60 * frame_bytes - 9])
+    assert "cut short" in cli("encode", "a.mp3", "a.mlw", "-f", expect=1 if states_length else 3).err
+    Path("capture.mp3").write_bytes(whole[2000:-200])
+    cli("encode", "capture.mp3", "capture.mlw")
+
+
+def test_the_fields_of_a_sphere_header_are_kept_as_tags(cli):
+    soundfile.write("a.sph", tone(440, 0.3, 16_000), 16_000, format="NIST")
+    data = Path("a.sph").read_bytes()
+    fields = b"database_id -s5 TIMIT\n; a comment\nprompt -s9 dark suit\nspeaker_age -i 31\ngain -r -1.5\n"
+    Path("a.sph").write_bytes(data[:1024].replace(b"end_head", fields + b"end_head")[:1024] + data[1024:])
+    cli("encode", "a.sph", "a.mlw")
+    with melwire.open("a.mlw") as file:
+        assert file.tags == {
+            "database_id": "TIMIT",
+            "prompt": "dark suit",
+            "speaker_age": "31",
+            "gain": "-1.5",
+        }
+    assert len(melwire.decode(Path("a.mlw").read_bytes())[0]) == 8000
