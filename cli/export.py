@@ -15,6 +15,7 @@ from ..config.wording import as_flags
 from ..detect.events import Event
 from ..storage.atomic import make_folder
 from ..storage.paths import is_dash
+from ..stream.archive.event_list import OnDamage
 from ..stream.archive.read.archive import Archive
 from ..stream.archive.read.coverage import MAX_SLIP_S
 from ..stream.archive.read.export import EXPORT_FORMATS, check_rate, export
@@ -125,10 +126,12 @@ def _chosen(archive: Archive, node: str, span: Span, args: argparse.Namespace) -
     ]
 
 
-def _outputs(archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace) -> Iterator[_Output]:
+def _outputs(
+    archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace, on_damage: OnDamage
+) -> Iterator[_Output]:
     names = ExportNames(Path(args.out), args.format or "wav")
     if wants_clips(args):
-        for event in chosen_events(archive, nodes, span, args):
+        for event in chosen_events(archive, nodes, span, args, on_damage):
             plan = partial(archive.cut, event.node, *clip_span(event, args), stream=event.stream or None)
             yield _Output(names.of_event(event), event.node, plan, event=event)
         return
@@ -156,9 +159,15 @@ def _span_of(one: StreamSummary, span: Span) -> Span:
 
 def _export_into_folder(archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace) -> int:
     check_rate(file_format := args.format or "wav", args.rate)
-    if not (outputs := list(_outputs(archive, nodes, span, args))):
+    warnings: list[str] = []
+
+    def warn(text: str) -> None:
+        warnings.append(text)
+        say(f"melwire: {text}")
+
+    if not (outputs := list(_outputs(archive, nodes, span, args, warn))):
         raise InputError(f"{args.dir} has no such audio; `melwire archive list` shows what it has")
-    reports, failures, is_lacking = [], [], False
+    reports, failures, is_lacking = [], [], bool(warnings)
     for output in outputs:
         recording = output.recording
         try:
@@ -179,7 +188,7 @@ def _export_into_folder(archive: Archive, nodes: list[str], span: Span, args: ar
         reports.append(report)
         is_lacking |= is_incomplete or _is_lacking(cut)
     if args.json:
-        print_json({"outputs": reports, "failed": failures})
+        print_json({"outputs": reports, "failed": failures, "warnings": warnings})
     return EXIT_FAILED if failures else EXIT_DAMAGED if is_lacking else 0
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..codec.errors import InputError
 from ..detect.event_formats import read_event_file
 from ..detect.events import Event
+from ..stream.archive.event_list import OnDamage
 from ..stream.archive.read.archive import Archive
 from ..stream.archive.read.event_search import overlaps, with_labels
 from ..stream.archive.spans import Span
@@ -35,7 +36,9 @@ def wants_clips(args: argparse.Namespace) -> bool:
     return is_wanted
 
 
-def chosen_events(archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace) -> list[Event]:
+def chosen_events(
+    archive: Archive, nodes: list[str], span: Span, args: argparse.Namespace, on_damage: OnDamage
+) -> list[Event]:
     if args.events_from:
         events = read_event_file(args.events_from)
         if not all(event.node and event.time for event in events):
@@ -44,7 +47,7 @@ def chosen_events(archive: Archive, nodes: list[str], span: Span, args: argparse
             )
         events = [one for one in events if overlaps(one, span) and (one.node in nodes or not args.node)]
     else:
-        events = [event for node in nodes for event in archive.events(node, *span)]
+        events = [event for node in nodes for event in archive.events(node, *span, on_damage=on_damage)]
     if not (
         chosen := [one for one in with_labels(events, args.label or ()) if args.stream in (None, one.stream)]
     ):

@@ -125,7 +125,7 @@ class HistoryRoutes:
         searched = None
         if "search" in query:
             searched = await self._in("summaries", lambda: self._moments.search(subject, span))
-        events = await self._in("looking", lambda: self._read_events(subject, span))
+        events, problem = await self._in("looking", lambda: self._read_events(subject, span))
         label = query.get("label")
         chosen = [one for one in events if one.score >= least and label in (None, one.label)]
         if "csv" in query:
@@ -142,12 +142,16 @@ class HistoryRoutes:
                 "count": len(chosen),
                 "labels": sorted(Counter(one.label for one in events).items()),
                 "searched": searched,
+                "problem": problem,
             }
         )
 
-    def _read_events(self, subject: Subject, span: Span) -> list[Event]:
-        found = [*self._moments.found(subject, span), *self._archive.events(subject.node, *span)]
-        return sorted({one.id: one for one in found}.values(), key=_start_s)
+    def _read_events(self, subject: Subject, span: Span) -> tuple[list[Event], str | None]:
+        """Return them, and the first reason that some may be missing."""
+        found, unsearched = self._moments.found(subject, span)
+        problems = [f"some audio could not be searched: {as_flags(part.reason)}" for part in unsearched[:1]]
+        found += self._archive.events(subject.node, *span, on_damage=problems.append)
+        return sorted({one.id: one for one in found}.values(), key=_start_s), next(iter(problems), None)
 
     async def _sound(self, request: web.Request) -> web.Response:
         """Give the span's first few seconds of audio, passing over a gap, as a .mlw file of one stream.

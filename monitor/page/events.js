@@ -121,10 +121,10 @@ export class Events {
     this.drawMarks();
   }
 
-  countText({ events, count }) {
+  countText({ events, count, problem }) {
     const some = events.length < count ? `; the ${events.length} with the highest scores are shown` : "";
-    const searched = !count && this.searched === 1 && !byId.eventLabel.value ? ", and nothing unusual was found" : "";
-    return `${spanText(this.days)}: ${count || "none"}${some}${searched}`;
+    const searched = !count && !problem && this.searched === 1 && !byId.eventLabel.value ? ", and nothing unusual was found" : "";
+    return `${spanText(this.days)}: ${count || "none"}${some}${searched}${problem ? `; ${problem}` : ""}`;
   }
 
   drawMarks() {

@@ -156,3 +156,14 @@ def test_a_pack_that_is_not_what_it_says_or_too_large_is_refused(pack, tmp_path,
     monkeypatch.setattr(pack_fetcher, "MAX_FETCHED_BYTES", 10_000)
     assert "would pass" in fetch(archive, model_id, read)
     assert list(archive.rglob("*")) == [archive / ".packs"]
+
+
+def test_damaged_events_are_reported_and_the_rest_are_kept(archive, tmp_path, capfd):
+    (path,) = shutil.copytree(archive, copy := tmp_path / "archive").rglob("events.jsonl")
+    first, second, *rest = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join([first, second[:30] + b"\n", b"\n", *rest, b'{"id": "torn']))
+    with pytest.warns(melwire.DamageWarning, match="1 damaged line.*from line 2"):
+        assert len(Archive(copy).events()) == 3
+    assert main(["export", str(copy), str(tmp_path / "clips"), "--events"]) == 3
+    assert f"{path} has 1 damaged" in capfd.readouterr().err
+    assert len(clips(tmp_path / "clips")) == 3

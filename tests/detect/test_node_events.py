@@ -171,7 +171,7 @@ async def test_a_recorder_stores_a_repeat_once_through_restarts_and_a_torn_line(
             await until(lambda: events[-1].id.encode() in node.on("eventack"))  # noqa: B023
         assert recorder.counters["yard"].malformed == 1
         path.write_bytes(path.read_bytes() + b'{"id": "torn')
-    assert read_events(path) == [EVENT, later] and path.read_text().count(EVENT.id) == 1
+    assert read_events(path, pytest.fail) == [EVENT, later] and path.read_text().count(EVENT.id) == 1
 
 
 async def test_a_full_outbox_counts_what_it_drops(local, tmp_path, monkeypatch):

@@ -9,9 +9,10 @@ import soundfile
 from playwright.async_api import expect
 
 from melwire.cli.demo_archive import write_stream
+from melwire.codec.errors import InputError
 from melwire.codec.packets import EncoderSettings
 from melwire.detect import Event
-from melwire.monitor.history import routes
+from melwire.monitor.history import moments, routes
 from melwire.stream.archive.event_list import append_events, events_path
 
 from ..stream.helpers import EPOCH_S as T
@@ -40,10 +41,7 @@ async def test_an_unusual_moment_is_found_once_though_it_lies_across_two_tiles(r
     record_hiss_with_beeps(record, model, signals, T - 25, 50, [10, 24.5, 40])
     async with client_of(None, **record.settings) as client:
         assert (await (await get(client, "events", T - 600, T + 600)).json())["events"] == []
-        while (found := await (await get(client, "events", T - 600, T + 600, search="")).json())[
-            "searched"
-        ] < 1:
-            pass
+        found = await searched(client, T - 600, T + 600)
         assert "a day at most" in await (await get(client, "events", T, T + 10**6, search="")).text()
     spans_s = [event[edge] - T for event in found["events"] for edge in ("from_s", "to_s")]
     assert spans_s == pytest.approx([-15, -14, -0.5, 0.5, 15, 16], abs=0.6)
@@ -95,3 +93,44 @@ async def test_events_are_marked_filtered_stepped_through_heard_and_saved(record
         await page.get_by_role("button", name="Find unusual moments").click()
         await page.locator("#eventLabel").select_option("unusual")
         await expect(times.last).to_have_text("12:00:15")
+
+
+async def searched(client, from_s, to_s):
+    while (found := await (await get(client, "events", from_s, to_s, search="")).json())["searched"] < 1:
+        pass
+    return found
+
+
+async def test_audio_that_cannot_be_searched_is_named_and_hides_no_moment(record, model, signals):
+    record("n", T, 3, 1000, model_id=b"not here")
+    record_hiss_with_beeps(record, model, signals, T + 20, 25, [15])
+    async with client_of(None, **record.settings) as client:
+        found = await searched(client, T, T + 600)
+        assert (await searched(client, T + 10, T + 600))["problem"] is None
+    assert found["count"] == 1
+    assert "could not be searched" in found["problem"] and "--model PACK_DIR" in found["problem"]
+
+
+async def test_a_search_goes_on_after_a_stream_that_fails(record, model, signals, monkeypatch):
+    def failing_once(*arguments):
+        monkeypatch.undo()
+        raise InputError("its frames are odd")
+
+    record("n", T, 3, 1000)
+    record_hiss_with_beeps(record, model, signals, T + 20, 25, [15])
+    monkeypatch.setattr(moments, "scan", failing_once)
+    async with client_of(None, **record.settings) as client:
+        found = await searched(client, T, T + 600)
+    assert (found["count"], found["problem"]) == (1, "some audio could not be searched: its frames are odd")
+
+
+async def test_the_page_tells_of_damaged_events(record, chromium):
+    record("n", T, 2, 1000)
+    add_event(record, T, "owl", 0.9)
+    (path,) = record.settings["archive"].rglob("events.jsonl")
+    path.write_bytes(b"\0\0\0\n" + path.read_bytes())
+    async with serving(None, **record.settings) as url, browsing(chromium, **PHONE, **BERLIN) as page:
+        await page.goto(url)
+        await expect(page.locator("#eventCount")).to_contain_text("1 damaged line")
+        await expect(page.locator("#eventList")).to_contain_text("owl")
+        assert await overflowing(page) == []

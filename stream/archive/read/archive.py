@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+import warnings
 from collections.abc import AsyncIterable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -12,7 +13,7 @@ from typing import get_args
 import numpy as np
 
 from ....audio.name_times import NamePattern
-from ....codec.errors import InputError
+from ....codec.errors import DamageWarning, InputError
 from ....codec.packets import Output
 from ....codec.types import Floats
 from ....config.time_syntax import parse_zone
@@ -20,6 +21,7 @@ from ....detect.events import Event
 from ....files.dating import Dating
 from ....models import AnyModel, ModelChoice
 from ...blocks import Block
+from ..event_list import OnDamage
 from ..kept_packs import WithKeptPacks
 from ..spans import EARLIEST_S, LATEST_S, Span, Time, as_spans, iso_time, microseconds, unix_time
 from .catalog import Catalog, NodeRecordings
@@ -116,10 +118,17 @@ class Archive:
         end: Time | None = None,
         *,
         label: str | Iterable[str] = (),
+        on_damage: OnDamage | None = None,
     ) -> list[Event]:
-        """Return the events that one node or all sent, and that reach into a span, in order of time."""
-        labels = [label] if isinstance(label, str) else label
-        return find_events(self._catalog, node, self._span(start, end), labels)
+        """Return the events that one node or all sent, and that reach into a span, in order of time.
+
+        A list of events with damaged lines gives a DamageWarning, or else its text goes to `on_damage`.
+        """
+        labels, damage = [label] if isinstance(label, str) else label, list[str]()
+        events = find_events(self._catalog, node, self._span(start, end), labels, on_damage or damage.append)
+        for text in damage:
+            warnings.warn(text, DamageWarning, stacklevel=2)
+        return events
 
     def read(
         self, node: str, start: Time, end: Time, output: Output = "audio", *, stream: str | None = None

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....detect.events import Event
 from ....detect.labels import labels_named
-from ..event_list import read_events
+from ..event_list import OnDamage, read_events
 from ..names import DAY_MS, DAY_NAME, EVENTS_FILE, day_of
 from ..recordings import Recording
 from ..spans import Span
@@ -18,7 +18,9 @@ _MOST_ADRIFT_S = 60  # between the time that a node gives an event and the archi
 _ROUNDING_S = 0.002
 
 
-def find_events(catalog: Catalog, node: str | None, span: Span, labels: Iterable[str] = ()) -> list[Event]:
+def find_events(
+    catalog: Catalog, node: str | None, span: Span, labels: Iterable[str], on_damage: OnDamage
+) -> list[Event]:
     """Return those that overlap `span`, in order of time, each once though several folders hold it."""
     near = Span(span.start_s - _MOST_ADRIFT_S, span.end_s + _MOST_ADRIFT_S)
     first, last = day_of(1000 * near.start_s - DAY_MS), day_of(1000 * near.end_s)
@@ -29,7 +31,7 @@ def find_events(catalog: Catalog, node: str | None, span: Span, labels: Iterable
         days = [
             path for path in paths if DAY_NAME.fullmatch(day := path.parent.name) and first <= day <= last
         ]
-        events = [event for path in days for event in read_events(path) if overlaps(event, near)]
+        events = [event for path in days for event in read_events(path, on_damage) if overlaps(event, near)]
         events = [event for event in _timed_by_audio(events, catalog, homes) if overlaps(event, span)]
         sources = NodeSources(source_states(folders) if events else {})
         replaced = {stream for stream in {event.stream for event in events} if sources.superseded_by(stream)}

@@ -70,7 +70,7 @@ def add_events(folder, stream, *starts_s):
 
 
 def event_times(folder):
-    events = find_events(catalog.Catalog(folder, Dating()), None, ALL_TIME)
+    events = find_events(catalog.Catalog(folder, Dating()), None, ALL_TIME, (), pytest.fail)
     return [(event.node, event.captured_s - EPOCH_S) for event in events]
 
 
