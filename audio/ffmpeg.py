@@ -13,6 +13,7 @@ from typing import NoReturn
 from ..codec.errors import InputError
 from ..codec.types import Floats
 from . import ffprobe, framing, iff, mp4, pcm, wav
+from .further_tracks import ONLY_THE_FIRST
 from .readers import AudioReader
 from .source import ByteSource, Feed
 from .tags import CHANNEL_MASK, Metadata
@@ -139,7 +140,7 @@ class FfmpegReader(AudioReader):
         if (tracks := len(_AUDIO_TRACK.findall(log.partition("Stream mapping:")[0]))) > 1:
             self.is_partial = True
             self.warnings.append(
-                f"only the first of its {tracks} audio tracks was read; "
+                f"{ONLY_THE_FIRST} {tracks} audio tracks was read; "
                 "`ffmpeg -i FILE -map 0:a:1 -f wav -` gives the second"
             )
         formats = ffprobe.formats_in(log)

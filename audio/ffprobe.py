@@ -11,7 +11,7 @@ from typing import Any
 
 from ..codec.attachments import FRONT_COVER, Chapter, Picture
 from ..codec.errors import InputError
-from . import chapters, pictures
+from . import chapters, further_tracks, pictures
 from .speakers import NO_SPEAKERS
 from .tags import CHANNEL_MASK, Metadata, usual_name
 
@@ -53,13 +53,18 @@ def probe(path: str) -> Probe:
     report = json.loads(output.decode(errors="replace") or "{}")
     streams, container, found = report.get("streams", []), report.get("format", {}), Metadata()
     track: dict[str, Any] = next((stream for stream in streams if stream.get("codec_type") == "audio"), {})
+    further = []
     for stream in streams:
         kind = stream.get("codec_type")
         if stream.get("disposition", {}).get("attached_pic"):
             found.add_picture(_picture(url, stream))
         elif stream is not track and not (kind == "data" and report.get("chapters")):  # MP4's titles
-            names = {"audio": "audio tracks after the first", "video": "video"}
-            found.leave_out(names.get(kind, f"{kind or 'other'} tracks"))
+            found.leave_out(
+                "video" if kind == "video" else further_tracks.NAMES.get(kind, f"{kind or 'other'} tracks")
+            )
+            further += [stream] * (kind in further_tracks.NAMES)
+    if further:
+        found.further_tracks = further_tracks.FurtherTracks(path, [*LOCAL_ONLY, "-i", url], further)
     for name, value in [*track.get("tags", {}).items(), *container.get("tags", {}).items()]:
         if value != "und":
             found.add(name, value)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ..codec.attachments import VALUE_SEPARATOR, Attachments, Chapter, CueSheet, Picture
 from . import pictures
 from .apple_layouts import SpeakerLayout
+from .further_tracks import FurtherTracks
 
 CHANNEL_MASK = "waveformatextensible_channel_mask"  # FLAC's name for an unusual speaker layout
 MAX_BLOCK_BYTES = 1 << 24  # of a chunk that is read into memory
@@ -40,6 +41,7 @@ class Metadata:
     sample_format: str | None = None
     layout: SpeakerLayout | None = None  # of an AIFF or CAF file's samples as they are stored
     later_parts: set[frozenset[tuple[str, str]]] = field(default_factory=set, repr=False)  # their tags
+    further_tracks: FurtherTracks | None = None
 
     @classmethod
     def of(cls, tags: Mapping[str, str], attachments: Attachments) -> "Metadata":

@@ -5,29 +5,16 @@ import contextlib
 import dataclasses
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ..codec.errors import InputError, ModelError
 from ..config.time_syntax import parse_seconds
 from ..config.wording import as_flags
-from ..files.batch.jobs import Conversion, Job, Outcome, Report
+from ..files.batch.jobs import Conversion, Job, Outcome, Report, run_copy
 from ..storage.paths import is_dash
 from .progress import EXIT_DAMAGED, EXIT_FAILED, Progress, clock, naming, print_json, say, size
-
-_COMPANION_SUFFIXES = (
-    ".cue",
-    ".lrc",
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".pdf",
-    ".log",
-    ".txt",
-    ".csv",
-    ".xml",
-    ".m3u",
-)
 
 
 def positive_integer(text: str) -> int:
@@ -61,17 +48,35 @@ def add_path_arguments(parser: argparse.ArgumentParser, input_help: str, output_
     parser.epilog = "Put -- before names that start with a dash."
 
 
+def add_extras_argument(parser: argparse.ArgumentParser, what: str = "a folder's other files") -> None:
+    parser.add_argument("--no-extras", action="store_true", help=f"leave out {what}")
+
+
+def is_companion(path: Path) -> bool:
+    """Whether a file goes with the .mlw files beside it. Other audio is likely to be their originals."""
+    from ..files.extras import EXTRAS_SUFFIX
+    from ..files.recognising import MEDIA_SUFFIXES
+
+    is_audio = path.suffix.lower() in MEDIA_SUFFIXES and not path.name.endswith(EXTRAS_SUFFIX)
+    return not (is_audio or path.name.startswith("."))
+
+
 def is_archive(args: argparse.Namespace) -> bool:
     names = [name for name in (*args.inputs, args.output) if not is_dash(name)]
     return len(args.inputs) > 1 or args.output.endswith(("/", os.sep)) or any(Path(n).is_dir() for n in names)
 
 
-def convert(args: argparse.Namespace, conversion: Conversion) -> int:
+def convert(
+    args: argparse.Namespace, conversion: Conversion, is_copied: Callable[[Path], bool] | None = None
+) -> int:
+    """`is_copied` chooses the other files of a folder that go into the output's."""
     if args.json and is_dash(args.output):
         raise InputError("--json and the output would both go to stdout; name an output file")
     started = time.monotonic()
-    outcomes, ignored = (
-        _run_archive(args, conversion) if is_archive(args) else (_run_one(args, conversion), [])
+    outcomes, copied, ignored = (
+        _run_archive(args, conversion, is_copied if is_copied and not args.no_extras else None)
+        if is_archive(args)
+        else (_run_one(args, conversion), [], [])
     )
     done = [outcome.report for outcome in outcomes if outcome.status == "done"]
     failed = [outcome for outcome in outcomes if outcome.status == "failed"]
@@ -99,6 +104,7 @@ def convert(args: argparse.Namespace, conversion: Conversion) -> int:
                 "saved_bytes": summary.input_bytes - summary.output_bytes,
                 "failures": [{"input": str(o.job.source), "error": as_flags(o.error)} for o in failed],
                 "warnings": warnings,
+                "copied": [str(path) for path in copied],
                 "ignored": [str(path) for path in ignored],
                 "left_out": left_out,
                 "not_kept": [
@@ -109,12 +115,7 @@ def convert(args: argparse.Namespace, conversion: Conversion) -> int:
             }
         )
     elif is_archive(args) and not args.quiet:
-        if companions := [path for path in ignored if path.suffix.lower() in _COMPANION_SUFFIXES]:
-            say(
-                f"melwire: {len(companions)} picture, cue sheet or text file(s), such as {companions[0]}, "
-                "were not copied; keep them if you delete the originals"
-            )
-        say(summary.counts(len(ignored)) + (f"; {sizes}" if done else ""))
+        say(summary.counts(len(copied), len(ignored)) + (f"; {sizes}" if done else ""))
     elif not args.quiet and not is_dash(args.output):
         say(f"{args.output}: {sizes}")
     return EXIT_FAILED if failed else EXIT_DAMAGED if summary.damaged else 0
@@ -130,8 +131,13 @@ class _Summary(NamedTuple):
     output_bytes: int
     elapsed_s: float
 
-    def counts(self, ignored: int) -> str:
-        others = {"already there": self.skipped, "damaged": self.damaged, "ignored": ignored}
+    def counts(self, copied: int, ignored: int) -> str:
+        others = {
+            "already there": self.skipped,
+            "damaged": self.damaged,
+            "copied": copied,
+            "ignored": ignored,
+        }
         parts = [f"{count} {what}" for what, count in others.items() if count]
         return ", ".join([f"{self.done} done", f"{self.failed} failed", *parts])
 
@@ -160,7 +166,10 @@ def _run_one(args: argparse.Namespace, conversion: Conversion) -> list[Outcome]:
     return [Outcome(Job(Path(args.inputs[0]), Path(args.output)), "done", report)]
 
 
-def _run_archive(args: argparse.Namespace, conversion: Conversion) -> tuple[list[Outcome], list[Path]]:
+def _run_archive(
+    args: argparse.Namespace, conversion: Conversion, is_copied: Callable[[Path], bool] | None
+) -> tuple[list[Outcome], list[Path], list[Path]]:
+    """Return the outcomes, the other files that now have a copy, and those that have none."""
     from ..files import decode_file as decoding
     from ..files.batch import cluster, planning, workers
     from ..files.cores import available_cores
@@ -174,7 +183,7 @@ def _run_archive(args: argparse.Namespace, conversion: Conversion) -> tuple[list
     ):
         raise InputError(f"a folder or several inputs need a folder as the output, and {folder} names a file")
     plan = planning.plan_archive(
-        [Path(name) for name in args.inputs], folder, conversion, args.force, args.update
+        [Path(name) for name in args.inputs], folder, conversion, args.force, args.update, is_copied
     )
     if not plan.jobs and not plan.settled:
         raise InputError(f"there is nothing to convert in {', '.join(args.inputs)}")
@@ -195,7 +204,11 @@ def _run_archive(args: argparse.Namespace, conversion: Conversion) -> tuple[list
             outcomes.append(outcome)
             _tell(outcome, progress)
             progress.advance()
-    return outcomes, plan.ignored
+        copies = [run_copy(job, args.force) for job in plan.copies]
+        for outcome in copies:
+            _tell(outcome, progress)
+    outcomes += [outcome for outcome in copies if outcome.status == "failed"]
+    return outcomes, [outcome.job.source for outcome in copies if outcome.status == "done"], plan.ignored
 
 
 def _tell(outcome: Outcome, progress: Progress) -> None:

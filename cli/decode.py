@@ -9,7 +9,7 @@ from ..codec.errors import InputError
 from ..config.files import DecodeSettings
 from ..config.loading import pick
 from ..files.decode_file import FORMATS, Decoding
-from .conversion import add_path_arguments, convert, is_archive, seconds
+from .conversion import add_extras_argument, add_path_arguments, convert, is_archive, is_companion, seconds
 from .flags import add_settings, chosen_model, read_settings
 from .progress import draw_spectrograms
 
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--start", type=seconds, default=0.0, metavar="TIME", help="90, 1:30 or 1m30s")
     parser.add_argument("--duration", type=seconds, metavar="TIME", help="default: to the end")
+    add_extras_argument(parser)
     add_settings(parser, "decode")
 
 
@@ -65,4 +66,5 @@ def run(args: argparse.Namespace) -> int:
         chosen.max_peak,
         bitrate=chosen.bitrate,
     )
-    return convert(args, decoding)
+    # A cue sheet or a transcript would not fit a part.
+    return convert(args, decoding, None if args.start or args.duration else is_companion)

@@ -12,7 +12,7 @@ from ..config.loading import pick
 from ..files.dating import Dating
 from ..files.encode_file import Encoding
 from ..files.recognising import MEDIA_SUFFIXES
-from .conversion import add_path_arguments, convert
+from .conversion import add_extras_argument, add_path_arguments, convert
 from .flags import add_settings, chosen_model, read_settings
 
 
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-tags", action="store_true", help="do not copy the input's tags, pictures or chapters"
     )
+    add_extras_argument(parser, "further audio tracks, subtitles, attached files, and a folder's other files")
     add_settings(parser, "encode")
     parser.set_defaults(usage_error=parser.error)
 
@@ -82,5 +83,6 @@ def run(args: argparse.Namespace) -> int:
         Dating.from_settings(chosen.timezone, chosen.name_pattern),
         repeated_tags=tags,
         finds_ultrasound=chosen.full_band is None,
+        keeps_extras=not args.no_extras,
     )
-    return convert(args, encoding)
+    return convert(args, encoding, lambda _: True)

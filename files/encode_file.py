@@ -23,6 +23,7 @@ from . import ultrasound
 from .band_encoder import BandChoosingEncoder, MakeEncoder
 from .batch.jobs import Conversion, Report, Steps
 from .dating import Dating
+from .extras import EXTRAS_SUFFIX, save_further_tracks
 from .header_limits import fitted as fitted
 from .recognising import is_audio, open_input
 from .start_tag import start_tag
@@ -40,10 +41,13 @@ class Encoding(Conversion):
     dating: Dating = field(default_factory=Dating)
     repeated_tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of `tags`; see Attachments
     finds_ultrasound: bool = True  # and then codes the full band, whatever `settings` say
+    keeps_extras: bool = True  # further tracks, in a file beside the output
 
     chooses_model = True
 
     def accepts(self, path: Path) -> bool:
+        if path.name.endswith(EXTRAS_SUFFIX):
+            return False
         return path.suffix.lower() in (".raw", ".pcm") if self.raw else is_audio(path)
 
     def steps(
@@ -83,6 +87,8 @@ class Encoding(Conversion):
                     replace_start(file, len(old), new)
             report.output_bytes = file.tell() if is_rewritable(file) else report.output_bytes
             start_storing(file)
+            if self.keeps_extras:
+                report.output_bytes += save_further_tracks(reader, target, force, mtime_ns)
             yield
         kept.update(Metadata({}, reader.left_out if self.copy_tags else []))
         report.input_bytes = reader.input_bytes

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 from ...codec.container.layout import is_mlw
 from ...codec.errors import MelwireError, ModelError
 from ...models import ModelChoice
+from ...storage.atomic import ExistsError
 from ...storage.paths import PathOrDash, is_dash
 from .chosen_settings import chosen_model_id, chosen_values
 from .provenance import Provenance, record_provenance
@@ -167,6 +168,25 @@ def _job_steps(conversion: Conversion, job: Job, force: bool) -> Steps[Outcome]:
         return os_failure(job, error)
     except Exception as error:
         return Outcome(job, "failed", error=f"unexpected {type(error).__name__}: {error}")
+
+
+def run_copy(job: Job, force: bool) -> Outcome:
+    """A file that differs is replaced in an update, unless it was edited after its original."""
+    from ..extras import copy_file
+
+    try:
+        job.target.parent.mkdir(parents=True, exist_ok=True)
+        mtime_ns = job.source.stat().st_mtime_ns
+        is_stale = job.replaces_stale and job.target.is_file() and job.target.stat().st_mtime_ns <= mtime_ns
+        copy_file(job.source, job.target, force or is_stale, mtime_ns)
+    except ExistsError:
+        fix = "`update=True` replaces it if it is older, and `force=True` in any case"
+        return Outcome(job, "failed", error=f"{job.target} differs from {job.source}; {fix}")
+    except MelwireError as error:
+        return Outcome(job, "failed", error=str(error))
+    except OSError as error:
+        return os_failure(job, error)
+    return Outcome(job, "done")
 
 
 def os_failure(job: Job, error: OSError) -> Outcome:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ _EXTENSION = re.compile(r"(?<=[^/\\])\.(?!\d+\Z)\w{1,5}\Z")
 _SYSTEM_FOLDER = re.compile(
     r"\.Trash(es|-\d+|-Storage)?|\$RECYCLE\.BIN|RECYCLE[RD]|[#@]recycle|\.recycle|@Recently-Snapshot|[#.]snapshots?"
     r"|\.stversions|@eaDir|System Volume Information|\.Spotlight-V100|\.fseventsd|\.TemporaryItems"
-    r"|\.DocumentRevisions-V100|__MACOSX|\.AppleDouble",
+    r"|\.DocumentRevisions-V100|__MACOSX|\.AppleDouble|\.melwire-.*",
     re.IGNORECASE,
 )
 _LITTER = "._", ".trashed-", ".melwire-"  # macOS's side files, Android's deleted ones, and our own drafts
@@ -29,12 +29,22 @@ class BatchPlan:
     jobs: list[Job] = field(default_factory=list)  # largest first, so that workers end together
     settled: list[Outcome] = field(default_factory=list)  # done before, or impossible
     ignored: list[Path] = field(default_factory=list)  # found in a folder, and not an input
+    others: list[Path] = field(default_factory=list)  # of those, the files that are somebody's, and no litter
+    copies: list[Job] = field(default_factory=list)
 
 
 def plan_archive(
-    sources: Sequence[Path], folder: Path, conversion: Conversion, force: bool, replaces_stale: bool = False
+    sources: Sequence[Path],
+    folder: Path,
+    conversion: Conversion,
+    force: bool,
+    replaces_stale: bool = False,
+    is_copied: Callable[[Path], bool] | None = None,
 ) -> BatchPlan:
-    """Mirror under `folder` the tree from the deepest folder that holds all `sources`."""
+    """Mirror under `folder` the tree from the deepest folder that holds all `sources`.
+
+    `is_copied` chooses among the files that are no inputs.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and several inputs need a folder; name one last")
     plan = BatchPlan()
@@ -44,9 +54,17 @@ def plan_archive(
     by_target = defaultdict(list)
     for absolute, path in found.items():
         target = folder / _renamed(absolute[len(root) :].lstrip(os.sep), conversion.suffix)
-        by_target[str(target) if sys.platform == "linux" else str(target).casefold()].append(
-            Job(path, target, replaces_stale)
-        )
+        by_target[_as_compared(target)].append(Job(path, target, replaces_stale))
+    # An output folder inside the tree holds the copies of an earlier run.
+    real_folder, real_root = folder.resolve(), Path(root).resolve()
+    is_inside = real_folder.is_relative_to(real_root)
+    for path in dict.fromkeys(filter(is_copied, plan.others) if is_copied else ()):
+        name = _absolute(path)[len(root) :].lstrip(os.sep)
+        is_earlier_copy = is_inside and (real_root / name).is_relative_to(real_folder)
+        if not is_earlier_copy and _as_compared(folder / name) not in by_target:
+            plan.copies.append(Job(path, folder / name, replaces_stale))
+    copied = {job.source for job in plan.copies}
+    plan.ignored = [path for path in plan.ignored if path not in copied]
     sizes = {}
     for rivals in by_target.values():
         for job in rivals:
@@ -71,6 +89,10 @@ def plan_archive(
 
 def _absolute(path: Path) -> str:
     return os.path.abspath(path)  # noqa: PTH100 (links stay, since the tree is the one the user sees)
+
+
+def _as_compared(target: Path) -> str:
+    return str(target) if sys.platform == "linux" else str(target).casefold()
 
 
 def _renamed(path: str, suffix: str) -> str:
@@ -111,5 +133,6 @@ def find_inputs(source: Path, conversion: Conversion, plan: BatchPlan) -> Iterat
                     yield path
                 else:
                     plan.ignored.append(path)
+                    plan.others += [path] * (not is_litter and path.is_file())
             except OSError as error:
                 note_unreadable(error)

@@ -19,6 +19,7 @@ from ...codec.errors import BitstreamError, InputError
 from ...codec.types import Floats
 from ...models import ModelChoice
 from ..decoded_file import DecodedFile
+from ..extras import extras_path
 from ..inspecting import Contents, inspect
 from .chosen_settings import chosen_model_id
 from .jobs import Conversion
@@ -46,6 +47,8 @@ def difference_from_remake(conversion: Conversion, source: Path, target: Path, i
         remake = Path(folder, target.name)
         conversion(source, remake)
         if old:
+            if extras_path(remake).exists() and not extras_path(target).exists():
+                return "it lacks the further tracks"
             new = inspect(remake)
             return (
                 _in_coding(old, new)

@@ -20,8 +20,8 @@ def test_a_tree_comes_back_with_its_times(cli, record, tmp_path):
         os.utime(source, ns=(0, 10**18 + number))
     (tmp_path / "in/a.txt").write_text("a transcript")
     summary = cli("encode", "in", "coded", "--jobs", 2, "--json").json
-    assert tree("coded") == ["a.mlw", "b c/deep/take.2.mlw", "b c/é.mlw", "take.001.mlw"]
-    assert (summary["done"], summary["failed"], summary["ignored"]) == (4, 0, ["in/a.txt"])
+    assert tree("coded") == ["a.mlw", "a.txt", "b c/deep/take.2.mlw", "b c/é.mlw", "take.001.mlw"]
+    assert (summary["done"], summary["failed"], summary["copied"]) == (4, 0, ["in/a.txt"])
     sizes = [
         sum(p.stat().st_size for p in Path(f).rglob("*.*") if p.suffix != ".txt") for f in ("in", "coded")
     ]

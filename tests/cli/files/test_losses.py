@@ -209,7 +209,7 @@ def test_a_folder_run_takes_whatever_a_named_file_would(cli, record, ffmpeg):  #
     Image.new("RGB", (8, 8)).save(picture := io.BytesIO(), "png")
     Path("in/cover.png").write_bytes(picture.getvalue())
     summary = cli("encode", "in", "out", "--json", "--jobs", 1).json
-    assert (summary["done"], summary["ignored"]) == (6, ["in/cover.png", "in/notes.json", "in/table.bin"])
+    assert (summary["done"], summary["copied"]) == (6, ["in/cover.png", "in/notes.json", "in/table.bin"])
 
 
 @pytest.mark.parametrize("extension", ["wav", "w64", "rf64", "aiff", "au"])
@@ -229,8 +229,8 @@ def test_a_piped_wav_that_is_cut_short_does_not_pass_as_done(spawn, record):
     assert process.returncode == 3
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-tags"]])
-def test_a_second_audio_track_does_not_pass_as_done(cli, record, ffmpeg, flags):  # noqa: F811
+@pytest.mark.parametrize("flags", [["--no-extras"], ["--no-extras", "--no-tags"]])
+def test_a_second_audio_track_that_is_left_out_does_not_pass_as_done(cli, record, ffmpeg, flags):  # noqa: F811
     ffmpeg("-i", record(), "-map", "0", "-map", "0", "-c:a", "flac", "a.mka")
     said = cli("encode", "a.mka", "a.mlw", *flags, expect=3).err
     assert "first of its 2 audio tracks" in said

@@ -182,9 +182,3 @@ def test_the_chapters_of_joined_files_are_all_kept(cli, record, piped, extension
     assert titles == ("A1", "A2", "B1", "B2")
     padding_s = 0.1 if extension == "mp3" else 0  # it stays between MP3 files
     assert starts_s == pytest.approx((0, 0.5, 1, 1.5), abs=padding_s)
-
-
-def test_covers_and_cue_sheets_beside_the_audio_are_named_as_not_copied(cli, record):
-    record("in/a.wav", 0.1)
-    Path("in/a.cue").write_text('FILE "a.wav" WAVE\n')
-    assert "in/a.cue, were not copied" in cli("encode", "in", "out").err
