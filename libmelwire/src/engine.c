@@ -39,6 +39,19 @@ void mlw_network_lay_out(NetworkWork *work, const Network *network, int frames,
     work->run.next_past = TAKE(arena, float, past_values);
 }
 
+/* The encoder's last inputs tell of a pair's primary, so they are 0 in mono. */
+static void run_entry(const Linear *entry, const NetworkWork *work)
+{
+    const mlw_network_run *run = &work->run;
+    int rows = run->frames * run->channels;
+    Product product =
+        whole_product(entry, run->inputs, rows, STORE, work->hidden);
+
+    if (run->network == MLW_NETWORK_ENCODER && run->channels == 1)
+        product.parts[0].width -= ENVELOPE;
+    entry->run(entry, &product);
+}
+
 static void run_blocks(const Network *network, const NetworkWork *work)
 {
     const mlw_network_run *run = &work->run;
@@ -51,12 +64,15 @@ static void run_blocks(const Network *network, const NetworkWork *work)
         const Linear *mix = &network->mix[block];
         int reach = (run->channels << block) * width;
         float *earlier = work->hidden - reach;
-        Product taps = {{{work->hidden, width, width}, {earlier, width, width}},
-                        rows,
-                        0,
-                        mix->outputs,
-                        RECTIFY,
-                        work->mixed};
+        const Linear *out = &network->out[block];
+        Product taps =
+            whole_product(mix, work->hidden, rows, RECTIFY, work->mixed);
+        Product back =
+            whole_product(out, work->mixed, rows, ADD_TO_OUTPUT, work->hidden);
+
+        taps.parts[0] = (Columns){work->hidden, width, width};
+        taps.parts[1] = (Columns){earlier, width, width};
+        back.is_sparse = true; /* nine in ten, in the bundled models */
 
         memcpy(earlier, past, reach * sizeof *past);
         memcpy(next_past, earlier + rows * width, reach * sizeof *past);
@@ -64,8 +80,7 @@ static void run_blocks(const Network *network, const NetworkWork *work)
         next_past += reach;
 
         mix->run(mix, &taps);
-        linear(&network->out[block], work->mixed, rows, ADD_TO_OUTPUT,
-               work->hidden);
+        out->run(out, &back);
     }
 }
 
@@ -88,7 +103,7 @@ bool mlw_run_network(const mlw_engine *engine, const Network *network,
         .out = run->outputs,
     };
 
-    linear(&network->entry, run->inputs, rows, STORE, work->hidden);
+    run_entry(&network->entry, work);
     run_blocks(network, work);
 
     head->run(head, &product);

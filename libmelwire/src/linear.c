@@ -1,6 +1,5 @@
 /* The float layer's weights, and its version for any processor. */
 #include "linear.h"
-#include "floats.h"
 
 #if defined(__aarch64__) && defined(__GNUC__)
 typedef __fp16 Weight;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "arena.h"
+#include "floats.h"
 
 enum {
     PANEL = 16
@@ -30,7 +31,8 @@ typedef struct {
     int rows;
     int first_output, end_output; /* their panels are computed whole */
     enum Finish finish;
-    float *out; /* (row, output) */
+    float *out;     /* (row, output) */
+    bool is_sparse; /* it has one part, of which most values are 0 */
 } Product;
 
 typedef struct Linear Linear;
@@ -54,16 +56,23 @@ void mlw_linear_init(Linear *layer, const uint8_t *weights,
 
 float mlw_half_at(const uint8_t *halves, size_t index);
 
+INLINE Product whole_product(const Linear *layer, const float *inputs, int rows,
+                             enum Finish finish, float *out)
+{
+    return (Product){
+        .parts = {{inputs, layer->inputs, layer->inputs}, {inputs, 0, 0}},
+        .rows = rows,
+        .end_output = layer->outputs,
+        .finish = finish,
+        .out = out,
+    };
+}
+
 /* Run all of a layer on `rows` rows. */
 INLINE void linear(const Linear *layer, const float *inputs, int rows,
                    enum Finish finish, float *out)
 {
-    Product product = {{{inputs, layer->inputs, layer->inputs}, {inputs, 0, 0}},
-                       rows,
-                       0,
-                       layer->outputs,
-                       finish,
-                       out};
+    Product product = whole_product(layer, inputs, rows, finish, out);
 
     layer->run(layer, &product);
 }

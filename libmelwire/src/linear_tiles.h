@@ -10,6 +10,7 @@ enum {
     FLOATS_EACH = sizeof(Floats) / sizeof(float),
     PANEL_VECTORS = PANEL / FLOATS_EACH,
     MAX_TILE_PANELS = 4,
+    MAX_SPARSE_INPUTS = 1024,
     MAX_SHORT_ROWS = TALL_ROWS > 2 ? 2 : 1,
 };
 
@@ -32,8 +33,16 @@ TARGET INLINE void store(enum Finish finish, const float *sums, int count,
         out[i] += sums[i];
 }
 
+/* The inputs of one row that are not 0. */
+typedef struct {
+    int count;
+    int places[MAX_SPARSE_INPUTS];
+} Used;
+
+/* Without `used`, every input counts. */
 TARGET INLINE void tile(const Linear *layer, const Product *product, int row,
-                        const int rows, int panel, const int panels)
+                        const int rows, int panel, const int panels,
+                        const Used *used)
 {
     const ptrdiff_t panel_weights = (ptrdiff_t)layer->inputs * PANEL;
     const Weight *weights =
@@ -50,15 +59,18 @@ TARGET INLINE void tile(const Linear *layer, const Product *product, int row,
                    sizeof(Floats));
     }
 
-    for (const Columns *part = product->parts; part < product->parts + 2;
-         part++) {
+    for (const Columns *part = product->parts;
+         part < product->parts + (used ? 1 : 2); part++) {
         const ptrdiff_t stride = part->stride;
         const float *x = part->values + row * stride;
 
-        for (int i = 0; i < part->width; i++, weights += PANEL) {
+        for (int at = 0; at < (used ? used->count : part->width); at++) {
+            ptrdiff_t i = used ? used->places[at] : at;
+
             UNROLLED
             for (int v = 0; v < vectors; v++) {
-                Floats w = load(weights + v / PANEL_VECTORS * panel_weights +
+                Floats w = load(weights + i * PANEL +
+                                v / PANEL_VECTORS * panel_weights +
                                 v % PANEL_VECTORS * FLOATS_EACH);
 
                 UNROLLED
@@ -66,6 +78,7 @@ TARGET INLINE void tile(const Linear *layer, const Product *product, int row,
                     sums[r][v] = add_product(sums[r][v], w, x[r * stride + i]);
             }
         }
+        weights += part->width * PANEL;
     }
 
     float results[TALL_ROWS][MAX_TILE_PANELS * PANEL];
@@ -89,18 +102,45 @@ TARGET INLINE void tile(const Linear *layer, const Product *product, int row,
 
 #define TILE(ROWS, PANELS)                                                     \
     for (; height == ROWS && panel + PANELS <= end; panel += PANELS)           \
-        tile(layer, product, row, ROWS, panel, PANELS);
+        tile(layer, product, row, ROWS, panel, PANELS, used);
+
+/* Rows seldom have their zeros in the same places, so each goes alone. */
+TARGET INLINE void multiply_sparse(const Linear *layer, const Product *product,
+                                   int first, int end)
+{
+    const Columns *part = product->parts;
+    const int height = 1;
+    Used list, *used = &list;
+
+    for (int row = 0; row < product->rows; row++) {
+        const float *x = part->values + row * part->stride;
+        int panel = first, count = 0;
+
+        for (int i = 0; i < part->width; i++) {
+            list.places[count] = i;
+            count += bits_of(x[i]) != 0;
+        }
+        list.count = count;
+        SHORT_TILES
+    }
+}
 
 TARGET void MULTIPLY(const Linear *layer, const Product *product)
 {
+    const Used *used = NULL;
     int first = product->first_output / PANEL;
     int end = (product->end_output + PANEL - 1) / PANEL;
     int tall_rows = product->rows / TALL_ROWS * TALL_ROWS;
 
+    if (product->is_sparse && layer->inputs <= MAX_SPARSE_INPUTS) {
+        multiply_sparse(layer, product, first, end);
+        return;
+    }
+
     /* A panel stays in the nearest cache for all of the rows. */
     for (int panel = first; panel < end; panel++)
         for (int row = 0; row < tall_rows; row += TALL_ROWS)
-            tile(layer, product, row, TALL_ROWS, panel, 1);
+            tile(layer, product, row, TALL_ROWS, panel, 1, used);
 
     for (int row = tall_rows, height; row < product->rows; row += height) {
         int panel = first;
