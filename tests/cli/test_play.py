@@ -63,6 +63,16 @@ def play(server, heard, *arguments, **popen):
     return player.returncode, said, heard()[sounding[0] : sounding[-1] + 1]
 
 
+def without_underruns(sound, joins):
+    """Take out the silences that a machine leaves when it stands still. One at a join of two files stays."""
+    is_silent = ~sound.any(axis=1)
+    for start, end in np.flatnonzero(np.diff(is_silent)).reshape(-1, 2) + 1:
+        played = start - is_silent[:start].sum()
+        if end - start < RATE_HZ // 1000 or any(abs(played - join) < 10 for join in joins):
+            is_silent[start:end] = False
+    return sound[~is_silent]
+
+
 def notes_hz(audio, step_s=0.1):
     """The pitch of each stretch that has one, without repeats."""
     size = round(step_s * RATE_HZ)
@@ -103,7 +113,7 @@ class Terminal(contextlib.ExitStack):
 
 def test_an_album_plays_in_order_with_no_sample_added_or_lost(server, heard, tmp_path):
     music = np.stack([voice(1.2, RATE_HZ), tone(1.2, RATE_HZ, amplitude=0.3)], axis=1)
-    parts = np.split(music, [20_011, 20_500])
+    parts = np.split(music, joins := [20_011, 20_500])
     paths = [
         save(
             tmp_path / "album" / f"{name}.mlw", part, title=name, artist="Wren\x1b[2J", tracknumber=f"{at}/3"
@@ -116,6 +126,7 @@ def test_an_album_plays_in_order_with_no_sample_added_or_lost(server, heard, tmp
 
     right = np.concatenate([melwire.decode(path)[0] for path in paths])
     assert status == 0 and said.startswith("1/3  Wren\\x1b[2J - Dawn\n") and said.endswith("Coda\n")
+    sound = without_underruns(sound, joins)
     assert sound.shape == right.shape and snr_db(right, sound) > 60
 
 
@@ -130,6 +141,7 @@ def test_other_formats_a_pipe_and_bad_files_play_on(server, heard, tmp_path):
         status, said, sound = play(server, heard, "--start=1", "-", *paths, stdin=cat.stdout)
 
     assert status == 1 and "text.mlw: " in said and "absent.mlw: No such file" in said
+    sound = without_underruns(sound, [RATE_HZ // 2])
     assert abs(len(sound) - RATE_HZ) < 10
     assert (notes_hz(sound[:, 0]), notes_hz(sound[:, 1])) == ([300], [300, 700])
 

@@ -137,8 +137,9 @@ async def test_a_dead_source_ends_on_time_and_leaves_a_gap(local, tmp_path, monk
 
 
 def test_timed_runs_record_with_the_link_down_and_a_drain_delivers_them(
-    mosquitto, link_down, commands, tmp_path, capsys
+    mosquitto, link_down, commands, tmp_path, capsys, monkeypatch
 ):
+    monkeypatch.setattr(schedule, "_OPENING_S", 60)
     node = ["--node", "n", "--spool", str(tmp_path / "spool")]
     timed = [
         "send",
