@@ -76,7 +76,11 @@ class FileDecoder:
 
     @property
     def finished(self) -> bool:
-        """Whether the slice has ended, so that further bytes do not matter."""
+        """Whether further bytes do not matter. Those after a trim's end do: they may be another file."""
+        return self._has_decoded_slice and self._duration_s is not None
+
+    @property
+    def _has_decoded_slice(self) -> bool:
         return self._next_index >= self._wanted.stop
 
     @property
@@ -93,7 +97,7 @@ class FileDecoder:
 
     @property
     def has_read_slice(self) -> bool:
-        return self._read_index >= self._wanted.stop
+        return self._read_index >= self._wanted.stop and self._duration_s is not None
 
     @property
     def wants_more(self) -> bool:
@@ -171,7 +175,10 @@ class FileDecoder:
         for event in events:
             if self.finished:
                 return
-            if isinstance(event, Damage):
+            if self._has_decoded_slice:
+                if isinstance(event, Damage) and event.size:
+                    self.damage.append(replace(event, lost=range(0)))
+            elif isinstance(event, Damage):
                 yield from self._take_damage(event)
             elif isinstance(event, Interval):
                 released, self._held = (self._held, []) if event.verified else ([], self._held)
@@ -213,7 +220,7 @@ class FileDecoder:
             self._timeline.pre_roll(packet)
             return
         if packet.index > self._next_index:
-            if packet.index > self._wanted.start and not self.finished:
+            if packet.index > self._wanted.start and not self._has_decoded_slice:
                 start, stop = info.start_sample(self._next_index), info.start_sample(packet.index)
                 self.gaps.append(range(max(start, self._samples.start), min(stop, self._samples.stop)))
             yield from self._conceal_until(packet.index, None)

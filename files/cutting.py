@@ -51,7 +51,7 @@ def cut_stream(
     lead, after = _lead_up(info, packets, wanted)
     lead = lead or [Packet(wanted, b"", True)]
     first = next(packet.index for packet in reversed(lead) if packet.sync)
-    trim = Trim(start_sample - info.start_sample(first), samples)
+    trim = Trim(start_sample - info.start_sample(first), samples, first)
     writer, stop = FileWriter(info, tags, attachments, trim, provenance), trim.span(info, first).packets.stop
     for packet in chain(lead, after, packets):
         yield writer.write(packet, pre_roll=packet.index < first)

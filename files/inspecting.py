@@ -45,7 +45,7 @@ class Contents:
     @property
     def heard(self) -> range:
         """The samples that decoding gives, on the stream's timeline."""
-        skipped, kept = self.header.trim
+        skipped, kept, _ = self.header.trim
         return range((self.first_sample or 0) + skipped, self.end_sample)[:kept]
 
     @property

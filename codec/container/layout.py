@@ -96,7 +96,7 @@ def pack_header(
     if records or trim != NO_TRIM:
         header[len(MAGIC)] = ATTACHING_VERSION
         kept = 0 if trim.kept_samples is None else trim.kept_samples + 1
-        header += varint(trim.skip_samples) + varint(kept) + varint(len(records))
+        header += varint(trim.skip_samples) + varint(kept) + varint(trim.first_index) + varint(len(records))
     return bytes(header) + checksum(header) + records
 
 

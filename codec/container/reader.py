@@ -124,12 +124,12 @@ class FileReader:
         self._buffer += data
         status, used_bytes, found = self.parser.header(self._buffer, has_all)
         del self._buffer[:used_bytes]
-        for settings, packed, skip_samples, kept_samples, attachment_bytes, size_bytes in found:
+        for settings, packed, trim_fields, attachment_bytes, size_bytes in found:
             if status:
                 raise self._refusal(status, attachment_bytes)
             tags = json.loads(packed.decode()) if packed else {}
             attachments, provenance = unpack_notes(packed, tags)
-            info, trim = checked_info(settings), Trim(skip_samples, kept_samples)
+            info, trim = checked_info(settings), Trim(*trim_fields)
             version = self._head[len(MAGIC)] if size_bytes else 0
             self._waiting_header = Header(
                 info, tags, attachments, trim, provenance, attachment_bytes, size_bytes, version

@@ -19,6 +19,7 @@ class SliceSpan(NamedTuple):
 class Trim(NamedTuple):
     skip_samples: int = 0
     kept_samples: int | None = None  # None means to the end
+    first_index: int = 0  # of the first packet that is heard, so that losing it moves nothing; 0 if unstated
 
     def span(self, info: StreamInfo, first_index: int, start: int = 0, count: int | None = None) -> SliceSpan:
         """Place `count` samples from `start` of the trimmed audio, given the first packet that is heard."""

@@ -210,7 +210,11 @@ static int accept(Parser *parser, Section *section, size_t size)
     const BodyPart *part = &section->interval;
     bool starts_anywhere =
         !state->has_packets && (part->segment || state->joins_late);
-    uint64_t expected = starts_anywhere ? part->index : state->next_index;
+    uint64_t first = parser->header.first_index;
+    bool is_after_first = first && first < part->index && !part->pre_roll;
+    uint64_t expected = !starts_anywhere ? state->next_index
+                        : is_after_first ? first
+                                         : part->index;
     uint64_t missing = part->index > expected ? part->index - expected : 0;
 
     if (!is_allowed_gap(&parser->header.header.stream, missing))
@@ -219,7 +223,7 @@ static int accept(Parser *parser, Section *section, size_t size)
         open_damage(state, "whole intervals are missing");
 
     if (state->damage && !part->pre_roll) {
-        section->lost_from = expected;
+        section->lost_from = expected > first ? expected : first;
         section->lost_to = part->index;
         section->lost_tail_samples = part->is_end ? (int)part->tail_samples : 0;
     }

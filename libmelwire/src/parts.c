@@ -56,6 +56,7 @@ void mlw_take_header(Cursor *cursor, HeaderPart *part)
     if (version == ATTACHING_VERSION) {
         part->skip_samples = mlw_take_varint(cursor);
         part->kept_samples = mlw_take_varint(cursor) - 1;
+        part->first_index = mlw_take_varint(cursor);
         header->attachments_size = mlw_take_varint(cursor);
     }
     mlw_take_checksum(cursor, CHECKSUM_BYTES);

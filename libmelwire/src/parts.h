@@ -9,6 +9,7 @@
 typedef struct {
     mlw_header header; /* whose tags lie in the cursor's bytes */
     uint64_t skip_samples, kept_samples;
+    uint64_t first_index; /* of a cut's first packet that is heard, or 0 */
     int refusal; /* a status, if it cannot be read when taken at its word */
 } HeaderPart;
 

@@ -460,6 +460,17 @@ static int advance(mlw_reader *reader)
     return section->is_final ? MLW_ERROR_ENDED : begin_section(reader);
 }
 
+/* Read on from a trim's end, since another file may have been joined on. */
+static int check_rest(mlw_reader *reader)
+{
+    int status = MLW_OK;
+
+    while (!status && !reader->section.is_final)
+        if (!(status = next_section(reader)))
+            report(reader, reader->section.damage, 0, 0, 0);
+    return status;
+}
+
 int mlw_reader_read(mlw_reader *reader, float *audio, int samples)
 {
     if (!reader || !reader->decoder || !audio || samples <= 0)
@@ -489,7 +500,7 @@ int mlw_reader_read(mlw_reader *reader, float *audio, int samples)
         }
         status = advance(reader);
     }
-    return status == MLW_ERROR_ENDED ? 0 : status;
+    return status == MLW_ERROR_ENDED ? 0 : status ? status : check_rest(reader);
 }
 
 uint64_t mlw_reader_clipped_samples(const mlw_reader *reader)

@@ -193,7 +193,7 @@ static void parse_in_pieces(int choice, mlw_bytes input)
 static MemoryFile make_segment(const mlw_model *model,
                                const mlw_settings *settings)
 {
-    static const char rest[] = "\x32\0\x09\0\0\0\0attached";
+    static const char rest[] = "\x32\0\x09\x09\0\0\0\0attached";
     MemoryFile file = {.data = borrow(1 << 14), .capacity = 1 << 14};
     Muxer muxer = {.write = append_bytes, .context = &file};
 

@@ -76,7 +76,7 @@ def test_a_reader_says_how_much_need_not_be_read():
 def test_attachments_beyond_the_limit_are_refused_by_both_sides():
     with pytest.raises(InputError, match="smaller pictures"):
         write(Attachments(pictures=(Picture(bytes(c.MAX_ATTACHMENT_BYTES)),)))
-    header = c.MAGIC + b"\3" + c.pack_info(INFO)[1:] + b"\0\0\0" + c.varint(c.MAX_ATTACHMENT_BYTES + 1)
+    header = c.MAGIC + b"\3" + c.pack_info(INFO)[1:] + bytes(4) + c.varint(c.MAX_ATTACHMENT_BYTES + 1)
     with pytest.raises(BitstreamError, match="attachments claim"):
         FileReader().push(header + c.checksum(header))
 

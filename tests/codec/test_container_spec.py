@@ -54,7 +54,7 @@ def parse_front(file):
     magic, (version,) = file.read(3), file.read(1)
     info, *_ = file.settings(8)
     text = file.read(file.varint()).decode() or "{}"
-    skip, kept, size = fields = [file.varint() if version == 3 else 0 for _ in range(3)]
+    skip, kept, first, size = fields = [file.varint() if version == 3 else 0 for _ in range(4)]
     assert (magic, version) == (b"MLW", 3 if any(fields) else 1)
     file.check(0)
     end, records, tags = file.tell() + size, [], json.loads(text)
@@ -63,7 +63,7 @@ def parse_front(file):
         records.append((kind, json.loads(file.read(facts_size)), file.read(content_size)))
         file.check(start)
     assert file.tell() == end
-    return info, tags, parse_notes(text, tags), (skip, kept - 1 if kept else None), records
+    return info, tags, parse_notes(text, tags), (skip, kept - 1 if kept else None, first), records
 
 
 def parse(data):
@@ -134,14 +134,14 @@ def test_a_second_parser_reads_random_streams(seed):
 
 def test_the_example_of_version_3_reads_as_the_page_says():
     data = example(1) + example(0)[28:]
-    assert parse_front(File(data))[1:] == ({}, ("s16", b"", {}), (50, 16_000), [(99, {}, b"\xee")])
+    assert parse_front(File(data))[1:] == ({}, ("s16", b"", {}), (50, 16_000, 0), [(99, {}, b"\xee")])
     assert parse(data)[2] == parse(example(0))[2]
     header, *events = FileReader(with_attachments=True).push(data)
-    assert (header.attachments, header.trim) == (Attachments(sample_format="s16"), (50, 16_000))
+    assert (header.attachments, header.trim) == (Attachments(sample_format="s16"), (50, 16_000, 0))
     assert not any(isinstance(event, Damage) for event in events)
 
 
-@pytest.mark.parametrize("trim", [Trim(), Trim(0, 0), Trim(70_000, None), Trim(1, 1 << 40)])
+@pytest.mark.parametrize("trim", [Trim(), Trim(0, 0), Trim(70_000, None), Trim(1, 1 << 40, 300)])
 @pytest.mark.parametrize("is_rich", [False, True])
 def test_a_second_parser_reads_trims_notes_and_attachments(trim, is_rich):
     info, tags = StreamInfo(16_000, 1, 5, MODEL_ID), {"title": "a; b", "artist": "Ñ; u; ; Two"}

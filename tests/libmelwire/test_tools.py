@@ -14,6 +14,7 @@ import soundfile
 
 import melwire
 from melwire.cli.main import main
+from melwire.codec.container.reader import FileReader, Interval
 from melwire.codec.errors import MelwireError
 
 from ..conftest import snr_db, voice
@@ -164,6 +165,55 @@ def test_a_cut_file_plays_as_in_python(tool, tmp_path, talk):
     main(["cut", f"{tmp_path}/in.mlw", f"{tmp_path}/cut.mlw", "--start", "2.345", "--duration", "1.5"])
     assert tool("mlwdec", "cut.mlw", "out.wav").returncode == 0
     assert snr_db(melwire.decode(talk, 2.345, 1.5)[0], read(tmp_path / "out.wav")) > 60
+
+
+def cut_of(data, folder, start_s, duration_s):
+    (folder / "in.mlw").write_bytes(data)
+    main(
+        [
+            "cut",
+            "-f",
+            f"{folder}/in.mlw",
+            f"{folder}/cut.mlw",
+            f"--start={start_s}",
+            f"--duration={duration_s}",
+        ]
+    )
+    return (folder / "cut.mlw").read_bytes()
+
+
+def decoded_by_each(tool, folder, data, complaint):
+    """Yield the audio of every decoder, having checked that it complains."""
+    (folder / "bad.mlw").write_bytes(data)
+    done = tool("mlwdec", "--force", "bad.mlw", "out.wav")
+    assert (done.returncode, complaint in done.stderr.decode()) == (3, True)
+    yield read(folder / "out.wav")
+    assert main(["decode", "-f", f"{folder}/bad.mlw", f"{folder}/out.wav", "--sample-format=f32"]) == 3
+    yield read(folder / "out.wav")
+    with pytest.warns(melwire.DamageWarning, match=complaint):
+        whole = melwire.decode(data)[0]
+    with pytest.warns(melwire.DamageWarning, match=complaint), melwire.open(folder / "bad.mlw") as file:
+        opened = file.read()
+    with pytest.warns(melwire.DamageWarning, match=complaint):
+        pushed = np.concatenate([(decoder := melwire.Decoder()).push(data), decoder.flush()])
+    yield from (whole, opened, pushed)
+
+
+def test_a_file_that_is_joined_to_a_cut_is_reported(tool, tmp_path, talk):
+    first, second = cut_of(talk, tmp_path, 0, 1.3), cut_of(talk, tmp_path, 3, 2)
+    for audio in decoded_by_each(tool, tmp_path, first + second, "bytes follow the end"):
+        assert snr_db(melwire.decode(first)[0], audio) > 60
+
+
+@pytest.mark.parametrize("lost", [(0, 1), (1, 2), (0, 2)], ids=["pre-roll", "first heard", "both"])
+def test_damage_to_the_start_of_a_cut_moves_nothing(tool, tmp_path, talk, lost):
+    cut = cut_of(talk, tmp_path, 2.5, 2.7)
+    starts = [event.offset for event in FileReader().push(cut) if isinstance(event, Interval)]
+    start, end = (starts[at] for at in lost)
+    right = melwire.decode(cut)[0]
+    for audio in decoded_by_each(tool, tmp_path, cut[:start] + bytes(end - start) + cut[end:], "at byte"):
+        assert audio.shape == right.shape
+        assert snr_db(right[RATE_HZ:], audio[RATE_HZ:]) > 60
 
 
 @pytest.mark.parametrize(

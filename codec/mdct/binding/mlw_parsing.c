@@ -54,7 +54,7 @@ static PyObject *header_of(const HeaderPart *part)
     const mlw_stream *stream = &header->stream;
 
     return Py_BuildValue(
-        "Ny#KNKK",
+        "Ny#(KNK)KK",
         fields_of(stream, (unsigned)stream->sample_rate_hz,
                   has_short_frames(stream), (unsigned)stream->frame_samples),
         header->tags.data ? (const char *)header->tags.data : "",
@@ -62,6 +62,7 @@ static PyObject *header_of(const HeaderPart *part)
         part->kept_samples == TO_THE_END
             ? Py_NewRef(Py_None)
             : PyLong_FromUnsignedLongLong(part->kept_samples),
+        (unsigned long long)part->first_index,
         (unsigned long long)header->attachments_size,
         (unsigned long long)header->attachments_offset);
 }
