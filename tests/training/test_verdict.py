@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import melwire
 
@@ -43,6 +44,23 @@ def test_held_out_files_and_their_copies_are_in_no_pool(corpus_of, tmp_path):
     assert not trained & digests(corpus.held_out)
 
 
+def test_no_verdict_rests_on_files_that_were_cut_from_one_recording(corpus_of, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 5 * 16000)
+    for number in range(20):
+        rate_hz = (16000, 22050)[number % 2]
+        altered = soxr.resample(noise[137 * number :] * (1 - number / 30), 16000, rate_hz)
+        soundfile.write(tmp_path / f"{number}.wav", altered, rate_hz)
+    assert corpus_of().held_out == []
+
+
+def test_different_recordings_of_one_steady_sound_all_count(corpus_of, tmp_path):
+    for number in range(20):
+        soundfile.write(
+            tmp_path / f"{number}.wav", np.random.default_rng(number).normal(0, 0.1, 16000), 16000
+        )
+    assert len(corpus_of().held_out) == 4
+
+
 def test_a_lone_file_gives_up_its_end(corpus_of, signals):
     corpus = corpus_of(5)
     (start,), (end,) = corpus.narrow.clips, corpus.held_out
@@ -73,7 +91,6 @@ def test_excerpts_pass_over_silence(comparison, corpus_of, tmp_path, signals):
 
 
 def test_scores_are_those_of_the_decoded_audio(comparison, model, signals):
-    import soxr
     import zimtohrli
 
     audio = signals.voice(2).astype(np.float32)[:, None]

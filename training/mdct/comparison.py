@@ -111,4 +111,5 @@ def compare(old: Scores, new: Scores, files: list[int], old_name: str, new_name:
 
 
 def no_verdict(old_name: str) -> str:
-    return f"Verdict: too little audio was held out to tell. Keep {old_name}, or train on 20 files or more."
+    advice = f"Keep {old_name}, or train on 20 different recordings or more."
+    return f"Verdict: too little audio was held out to tell. {advice}"

@@ -16,6 +16,7 @@ from ...audio.open_audio import open_audio
 from ...codec.errors import InputError
 from ...codec.types import Floats
 from . import synthetic
+from .copies import contour_of, occurs_in
 
 NARROW_RATE_HZ = 16_000
 MAX_FILE_S = 600
@@ -23,6 +24,7 @@ RENDERED_CLIPS = 700
 VOICES_FOLDER = "speech"
 HELD_OUT_SHARE = 0.2  # of the files; or of each file, if none can be spared whole
 MOST_HELD_OUT_FILES, MOST_HELD_OUT_TIME_SHARE = 24, 0.35
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -96,21 +98,25 @@ def _read_start(path: Path) -> tuple[Floats, int]:
 def _read_clips(folder: Path, report: Callable[[str], None]) -> list[Clip]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give a folder that holds audio files")
-    clips, skipped = [], 0
+    clips, skipped = [], []
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
         try:
             audio, rate_hz = _read_start(path)
         except InputError:
-            skipped += 1
+            skipped.append(path)
             continue
         if audio.size and np.isfinite(audio).all() and audio.std() > 1e-7:
             clips.append(_clip(audio, rate_hz, path.parent.relative_to(folder)))
         else:
-            skipped += 1
+            skipped.append(path)
     if not clips:
-        raise InputError(f"{folder} holds no audio to train on; add files that `melwire encode` reads")
+        raise InputError(
+            f"{folder} holds no audio to train on; add files that `melwire encode` reads, with sound in them"
+        )
     if skipped:
-        report(f"skipped {skipped} files that are silent, damaged or not audio")
+        names = ", ".join(str(path.relative_to(folder)) for path in skipped[:_MOST_NAMED])
+        more = " and others" * (len(skipped) > _MOST_NAMED)
+        report(f"skipped {len(skipped)} files that are silent, damaged or not audio: {names}{more}")
     return clips
 
 
@@ -133,6 +139,17 @@ def _hold_out(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
     return list(starts), list(ends)
 
 
+def _unheard(held: list[Clip], trained: list[Clip]) -> list[Clip]:
+    """Leave out those whose sound is trained on in another file, or is held out already."""
+    heard = np.concatenate([contour_of(clip.samples, clip.rate_hz) for clip in trained])
+    unheard = []
+    for clip in held:
+        if not occurs_in(contour := contour_of(clip.samples, clip.rate_hz), heard):
+            unheard.append(clip)
+            heard = np.concatenate([heard, contour])
+    return unheard
+
+
 def _by_folder(clips: Iterable[Clip]) -> list[list[Clip]]:
     folders = defaultdict(list)
     for clip in clips:
@@ -142,7 +159,10 @@ def _by_folder(clips: Iterable[Clip]) -> list[list[Clip]]:
 
 def load_corpus(folder: Path, report: Callable[[str], None]) -> Corpus:
     clips = _read_clips(folder, report)
-    trained, held_out = _hold_out(clips)
+    trained, spared = _hold_out(clips)
+    held_out = _unheard(spared, trained)
+    if copies := len(spared) - len(held_out):
+        report(f"{copies} of the files to judge by repeat the sound of others, and will not count")
     narrow = _by_folder(clip for clip in trained if clip.rate_hz <= NARROW_RATE_HZ)
     wide = _by_folder(clip for clip in trained if clip.rate_hz > NARROW_RATE_HZ)
     voices = [group for group in wide if VOICES_FOLDER in group[0].folder.parts]

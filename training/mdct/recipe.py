@@ -74,8 +74,6 @@ def train_pack(
     networks = None if scratch else import_pack(read_pack(start_dir))
     corpus = load_corpus(audio_dir, report)
     report(f"{corpus.files} files, {corpus.seconds / 60:.1f} min of audio; training on {device}")
-    held_s = sum(clip.seconds for clip in corpus.held_out)
-    report(f"holding out {held_s:.1f} s from {len(corpus.held_out)} of the files, to judge the result by")
     pack_dir.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(corpus, device, networks, _load_listener(report))
     if checkpoint.exists():
@@ -86,6 +84,8 @@ def train_pack(
                 f"{checkpoint} is damaged or from another version; delete it to start again"
             ) from error
         report(f"resuming after {trainer.trained_s / 60:.1f} min")
+    held_s = sum(clip.seconds for clip in trainer.held_out)
+    report(f"holding out {held_s:.1f} s from {len(trainer.held_out)} of the files, to judge the result by")
     torch.set_flush_denormal(True)
     try:
         trainer.run(minutes, checkpoint, report)
