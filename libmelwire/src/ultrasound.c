@@ -7,7 +7,8 @@
  * outweigh the upper audible range; a steady sound that is stronger than the
  * treble, and narrow or loud; a loud one that outweighs the upper audible
  * range, as bush-crickets do; and anything so large that the level would drop
- * without it.
+ * without it. Music that was made at an ordinary rate has traces of sound up to
+ * 24 kHz, so a call under that must be more than a trace of its moment.
  *
  * Windows wait until they fill the lanes of a transform. Lane i always holds
  * channel i % channels, and the lanes' tallies are joined at the end. */
@@ -31,6 +32,7 @@ enum {
     SUMS = 16, /* of a channel, kept apart so that their loop vectorises */
     ROW = WINDOW + 16, /* or all rows would share their places in the cache */
 
+    ABOVE_WIND_HZ = 1000,
     UPPER_AUDIBLE_HZ = 5000,
     TREBLE_HZ = 14000,
     NEAR_HZ = 24000,
@@ -41,6 +43,7 @@ static const float STANDS_OUT = 20; /* which hiss does not reach by chance */
 
 /* Shares of the energy. */
 static const double CLEARED_SHARE = 0.01, SPUR_SHARE = 0.01;
+static const float TRACE_SHARE = 0.001f;
 static const double LEVEL_SHARE = 0.2; /* whose loss lowers the level by 1 dB */
 static const double SHORT_SHARE = 0.05; /* of a clip too short to have hiss */
 
@@ -274,7 +277,7 @@ static void count_levels(Meter *meter, const Bands *bands, int lane)
 VECTORISED static void measure_rows(Meter *meter)
 {
     Vector *power = power_spectra(meter);
-    Vector totals;
+    Vector totals, above_wind;
     Bands bands;
 
     sum_bins(power, 0, BINS, totals);
@@ -290,15 +293,20 @@ VECTORISED static void measure_rows(Meter *meter)
             meter->spectrum[bin][lane] += power[bin][lane];
 
     find_bands(meter, power, &bands);
+    sum_bins(power, bin_at(meter, ABOVE_WIND_HZ), BINS, above_wind);
     for (int band = 0; band <= meter->bands; band++) {
         bool is_all = band == meter->bands;
         const float *below = is_all ? bands.upper_audible : bands.treble[band];
         float margin = is_all ? 1 : STANDS_OUT, *events = meter->events[band];
+        bool is_near = !is_all && meter->first_bin + band * BAND_BINS <
+                                      bin_at(meter, NEAR_HZ);
+        float least_share = is_near ? TRACE_SHARE : 0;
 
         EACH_LANE(lane) {
             float level = bands.energy[band][lane];
             float apart = level > margin * below[lane] ? level : 0;
 
+            apart = level > least_share * above_wind[lane] ? apart : 0;
             events[lane] = apart > events[lane] ? apart : events[lane];
         }
     }

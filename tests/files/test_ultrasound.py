@@ -51,6 +51,10 @@ WITH_ULTRASOUND = {
         192_000,
         call(50_000, 1e-3, 192_000) + tone(80, 0.1, 192_000) + hiss(2e-4, 192_000),
     ),
+    "a faint low call in wind": lambda: (
+        96_000,
+        call(22_000, 1e-3, 96_000) + tone(80, 0.1, 96_000) + hiss(1e-4, 96_000),
+    ),
     "a call among crickets": lambda: (
         192_000,
         call(45_000, 0.005, 192_000) + band_noise(0.1, 12_000, 18_000, 192_000) + hiss(1e-4, 192_000),
@@ -85,6 +89,10 @@ WITHOUT = {
     "the rising hiss of DSD": lambda: (96_000, music(96_000) + band_noise(2e-3, 28_000, 48_000, 96_000)),
     "a faint whine": lambda: (96_000, tone(440, 0.3, 96_000) + tone(31_000, 1e-4, 96_000)),
     "upsampled music": lambda: (192_000, soxr.resample(music(44_100), 44_100, 192_000)),
+    "upsampled music with a trace at 21 kHz": lambda: (
+        96_000,
+        soxr.resample(tone(6000, 0.3, 48_000) + call(21_500, 1e-3, 48_000), 48_000, 96_000),
+    ),
     "near silence": lambda: (192_000, hiss(3e-5, 192_000)),
     "silence": lambda: (96_000, np.zeros(5000)),
     "nothing": lambda: (96_000, np.zeros(0)),
