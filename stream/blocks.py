@@ -15,6 +15,7 @@ from ..codec.types import Floats
 
 SILENT_DB = -120.0
 MAX_BLOCK_MS = 200  # a mute or a sync request takes effect between blocks
+BURST_PAUSE_S = 0.25  # without more of the burst that follows a stall, before it counts as over
 _MAX_CHANNELS = 64  # more than a codec takes, but few enough to tell audio that lies on its side
 _MAX_CAPTURED_S = 3e11  # past any date, but short of today in milliseconds
 _FLOAT = np.dtype(np.float32)
@@ -131,7 +132,6 @@ class CaptureClock:
     _MAX_SLEW = 1e-3  # five times the error of a poor crystal
     _STALL_S = 2.0
     _FIRST_DOUBT_S = 0.8  # how late the first samples may have come, out of some buffer
-    _BURST_PAUSE_S = 0.25  # without more of a burst, before it counts as over
     _CAUGHT_UP_S = 0.1
 
     def __init__(self, sample_rate: int) -> None:
@@ -145,11 +145,6 @@ class CaptureClock:
     @property
     def is_settling(self) -> bool:
         return self._owed_s > self._CAUGHT_UP_S
-
-    def has_stalled(self, end_sample: int) -> bool:
-        """Whether the samples up to this one, which have just arrived, are far behind their time."""
-        seen_s = time.monotonic() - end_sample / self._sample_rate
-        return self._origin_s is not None and seen_s - self._origin_s > self._STALL_S
 
     def skip(self, samples: int) -> None:
         """The source's positions are later by this much from now on."""
@@ -174,7 +169,7 @@ class CaptureClock:
         self.unmade_s = 0.0
         if abs(step_s) > duration_s / 2:
             self._burst_s = now_s
-        elif now_s - self._burst_s > self._BURST_PAUSE_S:
+        elif now_s - self._burst_s > BURST_PAUSE_S:
             self.unmade_s, self._owed_s = self._owed_s, 0
         slew_s = self._MAX_SLEW * duration_s
         self._origin_s += min(max(seen_s - self._origin_s, -slew_s), slew_s)

@@ -70,13 +70,17 @@ class _Watchdog:
             self._taker.cancel()
 
 
-class _Dater:
+class LiveDater:
     """Keeps back what comes after a stall, until it is known whether audio was lost or only held up."""
 
     def __init__(self, name: str, sample_rate: int, least_loss_s: float) -> None:
         self._name, self._sample_rate, self._least_loss_s = name, sample_rate, least_loss_s
         self._clock, self._position, self._has_begun = CaptureClock(sample_rate), 0, False
         self._held: list[Block] = []
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
 
     def skip(self, samples: int) -> None:
         self._position += samples
@@ -119,7 +123,7 @@ async def keep_reading(
 
     When it fails or stalls it is opened again, and the time between shows as a jump in `start_sample`.
     """
-    dater = _Dater(name, sample_rate, stall_s / 2)
+    dater = LiveDater(name, sample_rate, stall_s / 2)
     heard_s: float | None = None
     retry_s, problem = FIRST_RETRY_S, ""
     report = on_problem or (lambda _: None)

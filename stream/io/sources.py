@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import os
 import time
 from collections import deque
@@ -15,8 +16,9 @@ from ...audio.open_audio import AudioReader, RawFormat, open_audio
 from ...codec.errors import InputError
 from ...codec.packets import frame_samples_at
 from ...codec.types import Floats
-from ..blocks import Block, CaptureClock, block_frames
+from ..blocks import BURST_PAUSE_S, Block, CaptureClock, block_frames
 from ..tasks import Worker
+from .reopening import LiveDater
 
 _MAX_PIPE_BACKLOG_S = 4
 _BACKLOG_WAIT_S = 0.005  # a block that takes longer had not been written yet
@@ -63,28 +65,30 @@ async def read_audio(
         reads = _ReadAhead(worker, read)
         said: list[str] = []
         try:
-            audio = await reads.take()
-            if is_live:
-                audio = await reads.with_backlog(audio, _MAX_PIPE_BACKLOG_S * rate)
+            audio = await (reads.take_backlog(_MAX_PIPE_BACKLOG_S * rate) if is_live else reads.take())
             if not len(audio):
                 raise InputError(f"{reader.name} holds no audio")
             clock, pacer, origin_s = CaptureClock(rate), _Pacer(), time.time()
+            dater = LiveDater(reader.name, rate, least_loss_s=math.inf)  # a pipe's writer may just pause
             while len(audio):
-                taken = len(audio) if is_live else block_samples
-                block, audio = audio[:taken], audio[taken:]
-                if is_paced:
-                    await pacer.wait(len(block) / rate)
-                in_real_time = is_paced or is_live
-                captured_s = clock.date(position, len(block)) if in_real_time else origin_s + position / rate
-                yield Block(block, rate, position, captured_s, can_wait=not is_live)
-                position += len(block)
+                if is_live:
+                    due, audio = dater.push(audio), audio[:0]
+                    if dater.is_holding and not await reads.has_more(BURST_PAUSE_S):
+                        due = dater.flush()
+                    for dated in due:
+                        yield dated
+                else:
+                    block, audio = audio[:block_samples], audio[block_samples:]
+                    if is_paced:
+                        await pacer.wait(len(block) / rate)
+                    captured_s = clock.date(position, len(block)) if is_paced else origin_s + position / rate
+                    yield Block(block, rate, position, captured_s, can_wait=True)
+                    position += len(block)
                 if not len(audio):
                     _log_notices(reader, said)
                     asked_s, audio = time.monotonic(), await reads.take()
                     if reader.is_pipe:
                         pacer.excuse(time.monotonic() - asked_s)
-                    if is_live and clock.has_stalled(position + len(audio)):
-                        audio = await reads.with_backlog(audio, _MAX_PIPE_BACKLOG_S * rate)
             if reader.is_degraded and not on_problem:
                 raise InputError(f"{reader.name} was not read whole: {'; '.join(reader.warnings)}")
             if (reader.is_partial or reader.is_degraded) and on_problem:
@@ -133,13 +137,15 @@ class _ReadAhead:
         self._reads.append(self._worker.call(self._read))
         return audio
 
-    async def with_backlog(self, first: Floats, most_samples: int) -> Floats:
-        """Add what gathered while we started or were held up. As one block, it is dated correctly."""
-        blocks = [first]
-        while 0 < len(blocks) * len(blocks[-1]) < most_samples:
-            done, _ = await asyncio.wait([self._reads[0]], timeout=_BACKLOG_WAIT_S)
-            if not done or self._reads[0].exception():
-                break
+    async def has_more(self, patience_s: float) -> bool:
+        """Whether audio comes in that time, and not the end or an error."""
+        done, _ = await asyncio.wait([read := self._reads[0]], timeout=patience_s)
+        return bool(done) and not read.exception() and len(read.result()) > 0
+
+    async def take_backlog(self, most_samples: int) -> Floats:
+        """Return what gathered while we started, as one block, so that it is dated correctly."""
+        blocks = [await self.take()]
+        while 0 < len(blocks) * len(blocks[-1]) < most_samples and await self.has_more(_BACKLOG_WAIT_S):
             blocks.append(await self.take())
         return np.concatenate(blocks)
 

@@ -14,7 +14,7 @@ from melwire.stream.io.reopening import keep_reading
 from melwire.stream.node.schedule import for_a_while
 
 from .helpers import collect
-from .rig import RATE, voice
+from .rig import RATE, s16, voice
 from .test_sources import pipe_holding
 
 EPOCH_S, TENTH = 1e9, RATE // 10
@@ -71,13 +71,16 @@ async def test_a_card_is_not_given_up_because_the_process_stood_still():
     assert not problems
 
 
-async def test_what_gathered_in_a_pipe_during_a_stall_is_dated_as_one(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_BACKLOG_WAIT_S", 30)
-    monkeypatch.setattr(sources, "_MAX_PIPE_BACKLOG_S", 0.5)
-    with pipe_holding(tmp_path, voice(1.2)) as path:
+async def test_what_gathered_in_a_pipe_during_a_stall_keeps_its_time(clock, tmp_path, monkeypatch):
+    """Its writer has more than the pipe holds, and catches up as it is read."""
+    monkeypatch.setattr(sources, "BURST_PAUSE_S", 30)
+    monkeypatch.setattr(sources, "_MAX_PIPE_BACKLOG_S", 0.02)
+    with pipe_holding(tmp_path, voice(0.1)) as path:
         async with contextlib.aclosing(read_audio(path, raw=RawFormat(RATE))) as source:
-            first = await anext(source)
-            clock.now_s += 5
-            second = await anext(source)
-    assert (first.duration_s, second.duration_s) == (0.5, 0.5)
-    assert second.captured_s == pytest.approx(EPOCH_S + 4.5)
+            found = [await anext(source)]
+            clock.now_s += 7
+            writing = asyncio.create_task(asyncio.to_thread(path.write_bytes, s16(voice(7))))
+            found += [await anext(source) for _ in range(350)]
+            await writing
+    assert [block.start_sample for block in found] == list(range(0, 351 * 320, 320))
+    assert np.diff([block.captured_s for block in found]) == pytest.approx(0.02, abs=0.11)
