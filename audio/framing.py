@@ -32,6 +32,7 @@ _LANDMARKS = re.compile(
     rb"\xff[\xe2-\xff]|ID3[\2-\4]|TAG|APETAGEX|LYRICSBEGIN|" + _SIGNATURES.pattern, re.DOTALL
 )
 _APE_ROLES = {"cover art (front)": 3, "cover art (back)": 4}
+_APE_ITEM_START, _APE_MAX_ITEM_HEAD_BYTES = re.compile(rb"(?s)...\0[\0-\7]\0\0\0[ -~]{2}"), 264
 _APE_HEADER_BYTES, _LEAST_PADDING = 32, bytes(16)
 
 
@@ -58,6 +59,18 @@ def tag_size(source: ByteSource, at: int = 0) -> int:
         found := re.match(rb"(?s)LYRICSBEGIN.*?LYRICS(200|END)", source.peek(at + BLOCK_BYTES)[at:])
     ):
         return found.end()
+    return _headerless_ape_size(source, at)
+
+
+def _headerless_ape_size(source: ByteSource, at: int) -> int:
+    """Such a tag shows only by its items, which lead to its footer."""
+    end = at
+    while end - at < MAX_TAG_BLOCK_BYTES and _APE_ITEM_START.match(source.peek(end + 10), end):
+        if (name_end := source.peek(end + _APE_MAX_ITEM_HEAD_BYTES).find(b"\0", end + 8)) < 0:
+            break
+        end = name_end + 1 + int.from_bytes(source.peek(end + 4)[end:], "little")
+        if source.peek(end + 8)[end:] == b"APETAGEX":
+            return end + _APE_HEADER_BYTES - at
     return 0
 
 
@@ -92,8 +105,10 @@ def _add_tag(metadata: Metadata, tag: bytes, is_start: bool, at_s: float | None 
         (metadata.update if is_start or not metadata.tags else metadata.note_later_part)(found)
     elif tag.startswith(b"LYRICS"):
         metadata.fill(Metadata({"lyrics3": tag.decode("latin-1")}))
+    elif tag.startswith(b"TAG"):
+        metadata.fill(id3.parse_v1(tag))
     else:
-        metadata.fill(id3.parse_v1(tag) if tag.startswith(b"TAG") else _parse_ape(tag))
+        metadata.fill(_parse_ape(tag if tag.startswith(b"APETAGEX") else bytes(_APE_HEADER_BYTES) + tag))
 
 
 def _parse_ape(tag: bytes) -> Metadata:

@@ -63,6 +63,9 @@ class _Frames:
             cut := framing.next_landmark(self._source, size)
         ):
             self._source.read(cut)
+            self._is_torn = True
+            if self.count and mpeg_frames.parse(self._source.peek(4)):
+                self.has_holes |= mpeg_frames.needs_earlier_frames(self._source.peek(8))
             return b""
         frame = self._source.read(size)
         self._is_torn = len(frame) < size
@@ -137,6 +140,7 @@ class MpegReader(AudioReader):
         self._check_length(samples, max(frames.count, frames.stated) * frame_samples)
         self.warnings += framing.describe_stray(frames.stray_bytes)
         self.warnings += complaints
+        self.is_partial |= bool(complaints)
         if frames.is_cut:
             self.is_partial = True
             self.warnings.append(

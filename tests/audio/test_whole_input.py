@@ -201,10 +201,11 @@ def test_id3v1_and_ape_tags_are_read(tmp_path, made, read_all):
     trailer = item.join(ape) + b"TAG" + fields + b"2020" + bytes(29) + b"\3\x11"
     names = ("title", "artist", "album", "date", "tracknumber", "genre", "mood")
     expected = dict(zip(names, ("Test tone", "Nobody", "Cases", "2020", "3", "Rock", "calm"), strict=True))
-    for data in (made("mp3", 1, *BARE), made("mp3", 1, *BARE)[:-50], made("flac", 1), made("wav", 1)):
+    torn = made("mp3", 1, *BARE)[:-50]
+    for data in (made("mp3", 1, *BARE), torn, made("flac", 1), made("wav", 1)):
         (tmp_path / "a").write_bytes(data + trailer)
         reader = read_all(tmp_path / "a")[1]
-        assert (reader.tags, reader.warnings) == (expected, [])
+        assert (reader.tags, len(reader.warnings)) == (expected, data == torn)
 
 
 @pytest.mark.parametrize(

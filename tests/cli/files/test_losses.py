@@ -277,3 +277,20 @@ def test_the_fields_of_a_sphere_header_are_kept_as_tags(cli):
             "gain": "-1.5",
         }
     assert len(melwire.decode(Path("a.mlw").read_bytes())[0]) == 8000
+
+
+@pytest.mark.parametrize("rest", ["a tag", "later frames"])
+def test_a_torn_mp3_frame_does_not_pass_whatever_follows_it(cli, record, ffmpeg, rest):  # noqa: F811
+    whole = ffmpeg("-i", record(), "-b:a", "32k", "-write_xing", 0, "-id3v2_version", 0, "-f", "mp3", "-")
+    rests = {"a tag": b"TAG" + b" " * 125, "later frames": whole[70 * 144 - 5 :]}
+    Path("a.mp3").write_bytes(whole[: 60 * 144 + 30] + rests[rest])
+    cli("encode", "a.mp3", "a.mlw", expect=3)
+
+
+def test_an_ape_tag_without_a_header_is_read(cli, record, ffmpeg):  # noqa: F811
+    item = struct.pack("<II", 6000, 0) + b"Lyrics\0" + b"la" * 3000
+    footer = b"APETAGEX" + struct.pack("<4I8x", 2000, len(item) + 32, 1, 0)
+    Path("a.mp3").write_bytes(ffmpeg("-i", record(), "-f", "mp3", "-") + item + footer)
+    cli("encode", "a.mp3", "a.mlw")
+    with melwire.open("a.mlw") as file:
+        assert file.tags["lyrics"] == "la" * 3000
