@@ -54,11 +54,10 @@ def add_extras_argument(parser: argparse.ArgumentParser, what: str = "a folder's
 
 def is_companion(path: Path) -> bool:
     """Whether a file goes with the .mlw files beside it. Other audio is likely to be their originals."""
-    from ..files.extras import EXTRAS_SUFFIX
+    from ..files.batch.provenance import EXTRAS_SUFFIX
     from ..files.recognising import MEDIA_SUFFIXES
 
-    is_audio = path.suffix.lower() in MEDIA_SUFFIXES and not path.name.endswith(EXTRAS_SUFFIX)
-    return not (is_audio or path.name.startswith("."))
+    return path.suffix.lower() not in MEDIA_SUFFIXES or path.name.endswith(EXTRAS_SUFFIX)
 
 
 def is_archive(args: argparse.Namespace) -> bool:
@@ -115,10 +114,21 @@ def convert(
             }
         )
     elif is_archive(args) and not args.quiet:
+        if conversion.chooses_model and (left := [path for path in ignored if _is_left(path, args.output)]):
+            say(
+                f"melwire: {len(left)} file(s) or linked folder(s), such as {left[0]}, were not copied; "
+                "keep them if you delete the originals"
+            )
         say(summary.counts(len(copied), len(ignored)) + (f"; {sizes}" if done else ""))
     elif not args.quiet and not is_dash(args.output):
         say(f"{args.output}: {sizes}")
     return EXIT_FAILED if failed else EXIT_DAMAGED if summary.damaged else 0
+
+
+def _is_left(ignored: Path, output: str) -> bool:
+    is_in_output = ignored.parent.resolve().is_relative_to(Path(output).resolve())
+    is_litter = ignored.name.startswith("._") or ignored.name in (".DS_Store", "Thumbs.db", "desktop.ini")
+    return (ignored.is_file() or ignored.is_symlink()) and not (is_in_output or is_litter)
 
 
 class _Summary(NamedTuple):

@@ -22,8 +22,9 @@ from ..storage.paths import PathOrDash
 from . import ultrasound
 from .band_encoder import BandChoosingEncoder, MakeEncoder
 from .batch.jobs import Conversion, Report, Steps
+from .batch.provenance import EXTRAS_SUFFIX, Provenance, hash_with_extras
 from .dating import Dating
-from .extras import EXTRAS_SUFFIX, save_further_tracks
+from .extras import note_saved_tracks, save_further_tracks
 from .header_limits import fitted as fitted
 from .recognising import is_audio, open_input
 from .start_tag import start_tag
@@ -66,6 +67,9 @@ class Encoding(Conversion):
                     f"{reader.name} has {reader.channels} channels, and .mlw holds up to {MAX_CHANNELS}; "
                     "mix it down, or split it into several files"
                 )
+            if extras := self.keeps_extras and save_further_tracks(reader, target, force, mtime_ns):
+                vouching = hash_with_extras(self.settings_text, extras)
+                provenance = Provenance.unpack(provenance)._replace(settings=vouching).pack()
             kept, time_problem = self._metadata_for(reader, source, target)
             blocks = reader.blocks(_BLOCK_VALUES // reader.channels)
             first = [] if reader.is_pipe else list(itertools.islice(blocks, 1))
@@ -87,8 +91,9 @@ class Encoding(Conversion):
                     replace_start(file, len(old), new)
             report.output_bytes = file.tell() if is_rewritable(file) else report.output_bytes
             start_storing(file)
-            if self.keeps_extras:
-                report.output_bytes += save_further_tracks(reader, target, force, mtime_ns)
+            if extras:
+                note_saved_tracks(reader, extras)
+                report.output_bytes += extras.stat().st_size
             yield
         kept.update(Metadata({}, reader.left_out if self.copy_tags else []))
         report.input_bytes = reader.input_bytes

@@ -13,7 +13,7 @@ from ...models import ModelChoice
 from ...storage.atomic import ExistsError
 from ...storage.paths import PathOrDash, is_dash
 from .chosen_settings import chosen_model_id, chosen_values
-from .provenance import Provenance, record_provenance
+from .provenance import EXTRAS_SUFFIX, Provenance, record_provenance
 from .reruns import staleness
 
 Result = TypeVar("Result")
@@ -174,13 +174,15 @@ def run_copy(job: Job, force: bool) -> Outcome:
     """A file that differs is replaced in an update, unless it was edited after its original."""
     from ..extras import copy_file
 
+    holds_tracks = job.target.name.endswith(EXTRAS_SUFFIX)  # perhaps of an input, saved a moment ago
     try:
         job.target.parent.mkdir(parents=True, exist_ok=True)
         mtime_ns = job.source.stat().st_mtime_ns
         is_stale = job.replaces_stale and job.target.is_file() and job.target.stat().st_mtime_ns <= mtime_ns
-        copy_file(job.source, job.target, force or is_stale, mtime_ns)
+        copy_file(job.source, job.target, (force or is_stale) and not holds_tracks, mtime_ns)
     except ExistsError:
         fix = "`update=True` replaces it if it is older, and `force=True` in any case"
+        fix = "rename or delete one of them" if holds_tracks else fix
         return Outcome(job, "failed", error=f"{job.target} differs from {job.source}; {fix}")
     except MelwireError as error:
         return Outcome(job, "failed", error=str(error))

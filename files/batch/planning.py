@@ -21,6 +21,8 @@ _SYSTEM_FOLDER = re.compile(
     r"|\.DocumentRevisions-V100|__MACOSX|\.AppleDouble|\.melwire-.*",
     re.IGNORECASE,
 )
+# Hidden files hold settings and keys, and an output folder is often shared. "...And.cue" is a title.
+_PRIVATE = re.compile(r"(?:^|[/\\])(?:\.(?!\.)|(?:Thumbs\.db|desktop\.ini)\Z)", re.IGNORECASE)
 _LITTER = "._", ".trashed-", ".melwire-"  # macOS's side files, Android's deleted ones, and our own drafts
 
 
@@ -61,7 +63,7 @@ def plan_archive(
     for path in dict.fromkeys(filter(is_copied, plan.others) if is_copied else ()):
         name = _absolute(path)[len(root) :].lstrip(os.sep)
         is_earlier_copy = is_inside and (real_root / name).is_relative_to(real_folder)
-        if not is_earlier_copy and _as_compared(folder / name) not in by_target:
+        if not (is_earlier_copy or _PRIVATE.search(name) or _as_compared(folder / name) in by_target):
             plan.copies.append(Job(path, folder / name, replaces_stale))
     copied = {job.source for job in plan.copies}
     plan.ignored = [path for path in plan.ignored if path not in copied]

@@ -18,6 +18,7 @@ from ...audio.source import ByteSource
 from ...codec.container.reader import FileReader
 from ...codec.errors import BitstreamError
 
+EXTRAS_SUFFIX = ".extras.mka"
 LIST_NAME = ".melwire-outputs"
 _ATTRIBUTE = "user.melwire.provenance"
 _END_BYTES = 1 << 14
@@ -52,6 +53,16 @@ class Provenance(NamedTuple):
 
 def hash_settings(text: str) -> int:
     return 1 + int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) % (_EDITED - 1)
+
+
+def extras_path(coded: Path) -> Path:
+    """Return where the further tracks of a .mlw file's input go."""
+    return coded.with_name(coded.name.removesuffix(".mlw") + EXTRAS_SUFFIX)
+
+
+def hash_with_extras(settings_text: str, extras: Path) -> int:
+    """An output that has further tracks beside it states this for its settings, and so vouches for them."""
+    return hash_settings(f"{settings_text} {hash_whole(extras)}")
 
 
 def hash_ends(path: Path) -> int:

@@ -19,10 +19,10 @@ from ...codec.errors import BitstreamError, InputError
 from ...codec.types import Floats
 from ...models import ModelChoice
 from ..decoded_file import DecodedFile
-from ..extras import extras_path
 from ..inspecting import Contents, inspect
 from .chosen_settings import chosen_model_id
 from .jobs import Conversion
+from .provenance import extras_path
 
 _SIZE_SHARE, _SIZE_BYTES = 0.06, 32  # by which two encoders may differ at the same settings
 _MAX_ERROR, _QUIET = 0.5, 1e-4  # as a share of the amplitude, and an amplitude that does not count

@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...codec.errors import BitstreamError
 from ..end_record import read_end_record
-from .provenance import Provenance, hash_ends, hash_settings, hash_whole, read_provenance, record_provenance
+from .provenance import (
+    EXTRAS_SUFFIX,
+    Provenance,
+    extras_path,
+    hash_ends,
+    hash_settings,
+    hash_whole,
+    hash_with_extras,
+    read_provenance,
+    record_provenance,
+)
 
 if TYPE_CHECKING:
     from .jobs import Conversion
@@ -30,10 +40,17 @@ def is_plainly_current(conversion: "Conversion", source: Path, target: Path) -> 
         abs(after.st_mtime_ns - before.st_mtime_ns) <= slack_ns  # outputs carry their input's time
         and before.st_ctime_ns <= after.st_ctime_ns  # which, unlike that time, no program can set back
         and not stated.is_edited  # an edit moves the output's
-        and stated.settings == hash_settings(conversion.settings_text)
+        and _has_the_settings(conversion, stated, target)
         and stated.source_ends == hash_ends(source)
         and (target.suffix != ".mlw" or _has_its_end(target))  # other formats' records hold their size
     )
+
+
+def _has_the_settings(conversion: "Conversion", stated: Provenance, target: Path) -> bool:
+    if stated.settings == hash_settings(conversion.settings_text):
+        return True
+    extras = extras_path(target)
+    return extras.is_file() and stated.settings == hash_with_extras(conversion.settings_text, extras)
 
 
 def _has_its_end(path: Path) -> bool:
@@ -68,6 +85,7 @@ def staleness(conversion: "Conversion", source: Path, target: Path) -> Staleness
     elif stated.source_ends != hash_ends(source) or stated.source_whole != hash_whole(source):
         is_older = target.stat().st_mtime_ns < source.stat().st_mtime_ns
         return Staleness("is older than its input" if is_older else "was made from another input", stated)
-    elif stated.settings != hash_settings(conversion.settings_text):
-        return Staleness("was made with other settings", stated)
+    elif not _has_the_settings(conversion, stated, target):
+        extras = f", or had a {EXTRAS_SUFFIX} file that is now missing or changed" * conversion.chooses_model
+        return Staleness(f"was made with other settings{extras}", stated)
     return None

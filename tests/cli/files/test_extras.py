@@ -125,3 +125,40 @@ def test_an_output_from_before_tracks_were_kept_does_not_count_as_done(cli, spaw
     assert "lacks the further tracks" in cli("encode", "in", "out", expect=1).err
     cli("encode", "in", "out", "--update")
     assert tree("out") == ["a.extras.mka", "a.mlw"]
+
+
+def test_hidden_files_are_named_and_not_copied(cli, album):
+    Path("in/.git").mkdir()
+    for name in ".env", ".git/config", "album/Thumbs.db", "album/...And.cue":
+        Path("in", name).write_text("text")
+    assert "2 file(s) or linked folder(s), such as in/.env" in cli("encode", "in", "coded").err
+    assert tree("coded") == sorted(["album/a.mlw", "album/...And.cue", *OTHERS])
+    assert "coded/album/...And.cue" in cli("decode", "coded", "out", "--json").json["copied"]
+
+
+def test_a_copy_goes_by_its_bytes_and_never_through_a_link(cli, album):
+    cli("encode", "in", "out")
+    Path("in/album/folder.jpg").write_bytes(changed := b"\xff\xd8\xff\1")
+    os.utime("in/album/folder.jpg", (0, 1e9))
+    Path("mine").write_text("mine")
+    Path("out/album/a.cue").unlink()
+    Path("out/album/a.cue").symlink_to("../../mine")
+    cli("encode", "in", "out", "--force")
+    assert (Path("out/album/folder.jpg").read_bytes(), Path("mine").read_text()) == (changed, "mine")
+    assert Path("out/album/a.cue").read_bytes() == OTHERS["album/a.cue"]
+
+
+def test_saved_tracks_are_checked_in_a_rerun_and_no_copy_replaces_them(cli, record, ffmpeg):  # noqa: F811
+    Path("in").mkdir()
+    ffmpeg("-i", record(seconds=0.2), "-map", 0, "-map", 0, "-c:a", "flac", "in/a.mka")
+    cli("encode", "in", "out")
+    assert cli("encode", "in", "out", "--json").json["skipped"] == 1
+    saved = (extras := Path("out/a.extras.mka")).read_bytes()
+    for harm in extras.unlink, lambda: extras.write_bytes(saved[:-1]):
+        harm()
+        assert "missing or changed" in cli("encode", "in", "out", expect=1).err
+        cli("encode", "in", "out", "--update")
+        assert extras.read_bytes() == saved
+    Path("in/a.extras.mka").write_text("unrelated")
+    assert "rename or delete" in cli("encode", "in", "out", "--force", expect=1).err
+    assert extras.read_bytes() == saved
