@@ -80,7 +80,7 @@ def flat_weights(pack: Pack, *, can_encode: bool = True) -> bytes:
     files = {name: pack.path(name).read_bytes() for name in (*INTEGER_FILES, *(f"{g}.bin" for g in graphs))}
     if not can_encode:
         files["encoder.bin"] = bytes(len(files["encoder.bin"]))
-    elif pack.is_bundled:  # reading its graphs would take a twentieth of a command's start
+    elif pack.is_bundled and "gaps" in graphs:  # reading them would take a twentieth of a command's start
         return b"".join([pack.folder.resolve().with_suffix(".index").read_bytes(), *files.values()])
     try:
         fields = _index_fields(pack, {name: len(data) for name, data in files.items()})

@@ -1,6 +1,7 @@
 """What the library is made of, and its tests in C."""
 
 import shutil
+import zlib
 
 import pytest
 
@@ -20,6 +21,13 @@ def test_a_stored_index_is_what_the_graphs_give(name, tmp_path):
     copy = read_pack(shutil.copytree(bundled, tmp_path / name))
     assert not copy.is_bundled
     assert flat_weights(read_pack(bundled)) == flat_weights(copy)
+
+
+def test_a_stored_index_is_not_used_for_part_of_its_pack():
+    pack = read_pack(ROOT / "models/bundled/melwire-2")
+    files = {name: digest for name, digest in pack.manifest["files"].items() if not name.startswith("gaps")}
+    flat = flat_weights(pack._replace(manifest=pack.manifest | {"files": files}))
+    assert flat[8:12] == zlib.adler32(flat[12:]).to_bytes(4, "little")
 
 
 def test_it_needs_only_mathematics_and_strings_and_has_no_variables(need, installed_library):
