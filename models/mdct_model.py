@@ -83,10 +83,15 @@ class MdctModel:
     def networks(self, prefers_built_in: bool) -> "_kernel.Networks":
         return None if prefers_built_in and not self._is_device_named else self._openvino
 
+    def _least_frames(self, info: StreamInfo) -> int:
+        """A graph always runs a whole packet, so the built-in engine takes a mostly empty last one."""
+        return 0 if self._is_device_named else info.packet_frames // 2
+
     def packet_encoder(self, sample_rate: int, channels: int, settings: EncoderSettings) -> MdctEncoder:
         info = settings.stream_info(sample_rate, channels, self.model_id, g.MAX_BINS)
         networks = self.networks(info.packet_frames <= _BUILT_IN_ENCODING_FRAMES)
-        return MdctEncoder(_kernel.Encoder(self.library, info, networks), info, settings)
+        library = _kernel.Encoder(self.library, info, networks, self._least_frames(info))
+        return MdctEncoder(library, info, settings)
 
     def packet_decoder(
         self, info: StreamInfo, output: Output = "audio", with_frames: bool = True
@@ -95,4 +100,5 @@ class MdctModel:
         networks = (
             None if output == "latents" else self.networks(info.packet_frames <= _BUILT_IN_DECODING_FRAMES)
         )
-        return MdctDecoder(_kernel.Decoder(self.library, info, networks), info, output, with_frames)
+        library = _kernel.Decoder(self.library, info, networks, self._least_frames(info))
+        return MdctDecoder(library, info, output, with_frames)

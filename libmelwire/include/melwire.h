@@ -191,6 +191,7 @@ typedef struct mlw_engine {
      * MLW_ERROR_ENGINE. */
     bool (*run)(void *context, const mlw_network_run *run);
     void *context;
+    int least_frames; /* the built-in engine takes any shorter run */
 } mlw_engine;
 
 /* Files: writing ---------------------------------------------------------- */

@@ -89,7 +89,7 @@ bool mlw_run_network(const mlw_engine *engine, const Network *network,
 {
     const mlw_network_run *run = &work->run;
 
-    if (engine->run)
+    if (engine->run && run->frames >= engine->least_frames)
         return engine->run(engine->context, run);
 
     const Linear *head = &network->head;

@@ -196,7 +196,7 @@ static void a_failure_to_write_or_to_run_stands(void)
     size_t size = mlw_writer_size(model, &MONO);
     float *audio = make_sound(&MONO, SAMPLES);
     int calls = 0;
-    mlw_engine broken = {refuse_to_run, &calls};
+    mlw_engine broken = {.run = refuse_to_run, .context = &calls};
     mlw_writer *writer;
 
     for (int is_engine = 0; is_engine < 2; is_engine++) {

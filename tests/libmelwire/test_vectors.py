@@ -7,7 +7,9 @@ import pytest
 import soundfile
 
 import melwire
+from melwire.models.mdct_graphs import BoundNetwork
 
+from ..conftest import snr_db, voice
 from .make_vectors import VECTORS
 from .vectors import FILES, PACKETS, assert_conforms, decode_packets
 
@@ -38,3 +40,13 @@ def test_a_file_through_mlwdec(path, installed_library, tmp_path):
 @pytest.mark.parametrize("path", PACKETS, ids=lambda path: path.stem)
 def test_packets(path, engine):
     assert_conforms(path, *decode_packets(path, on_openvino(path) if engine == "OpenVINO" else None))
+
+
+@pytest.mark.parametrize(("seconds", "device", "runs"), [(2.2, None, 2), (2.7, None, 3), (2.2, "CPU", 3)])
+def test_openvino_runs_a_file_but_for_a_short_last_packet(monkeypatch, seconds, device, runs):
+    audio, model = voice(seconds), melwire.load_model(device=device)
+    run, calls = BoundNetwork.run, []
+    monkeypatch.setattr(BoundNetwork, "run", lambda network: calls.append(run(network)))
+    decoded = melwire.decode(data := melwire.encode(audio, 16_000, model=model), model=model)[0]
+    assert len(calls) == 2 * runs
+    assert snr_db(melwire.decode(data, model=melwire.load_model(device="CPU"))[0], decoded) > 100

@@ -78,7 +78,7 @@ bool give_back(Borrowed *borrowed);
 #define OUT(borrowed, type, object, items)                                     \
     ((type *)borrow(borrowed, object, items, sizeof(type), true))
 
-mlw_engine engine_of(Object *self);
+mlw_engine engine_of(Object *self, int least_frames);
 
 /* Append a new reference to a list, and return false if either failed. */
 bool append_new(PyObject *list, PyObject *item);

@@ -54,7 +54,7 @@ static PyObject *new_encoder(PyTypeObject *type, PyObject *args,
     if (!self)
         return NULL;
 
-    mlw_engine engine = engine_of(self);
+    mlw_engine engine = engine_of(self, 0);
     mlw_packet_encoder *encoder = NULL;
     int status = mlw_packet_encoder_setup(&encoder, model_of(model), &settings,
                                           &engine, self->memory, size);
@@ -196,7 +196,7 @@ static PyObject *new_decoder(PyTypeObject *type, PyObject *args,
     if (!self)
         return NULL;
 
-    mlw_engine engine = engine_of(self);
+    mlw_engine engine = engine_of(self, 0);
     mlw_packet_decoder *decoder = NULL;
     int status =
         mlw_packet_decoder_setup(&decoder, model_of(model), stated, max_peak,

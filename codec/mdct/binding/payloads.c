@@ -6,9 +6,10 @@ static PyObject *new_encoder(PyTypeObject *type, PyObject *args,
 {
     PyObject *model, *networks;
     mlw_stream stream;
+    int least_frames = 0;
 
-    if (!PyArg_ParseTuple(args, "O!O&O", model_type, &model, as_stream, &stream,
-                          &networks))
+    if (!PyArg_ParseTuple(args, "O!O&O|i", model_type, &model, as_stream,
+                          &stream, &networks, &least_frames))
         return NULL;
 
     size_t size = mlw_encoder_size(model_of(model), &stream);
@@ -17,7 +18,7 @@ static PyObject *new_encoder(PyTypeObject *type, PyObject *args,
     if (!self)
         return NULL;
 
-    mlw_engine engine = engine_of(self);
+    mlw_engine engine = engine_of(self, least_frames);
     mlw_encoder *encoder = NULL;
     int status = mlw_encoder_setup(&encoder, model_of(model), &stream, &engine,
                                    self->memory, size);
@@ -175,9 +176,10 @@ static PyObject *new_decoder(PyTypeObject *type, PyObject *args,
 {
     PyObject *model, *networks;
     mlw_stream stream;
+    int least_frames = 0;
 
-    if (!PyArg_ParseTuple(args, "O!O&O", model_type, &model, as_stream, &stream,
-                          &networks))
+    if (!PyArg_ParseTuple(args, "O!O&O|i", model_type, &model, as_stream,
+                          &stream, &networks, &least_frames))
         return NULL;
 
     size_t size = mlw_decoder_size(model_of(model), &stream);
@@ -186,7 +188,7 @@ static PyObject *new_decoder(PyTypeObject *type, PyObject *args,
     if (!self)
         return NULL;
 
-    mlw_engine engine = engine_of(self);
+    mlw_engine engine = engine_of(self, least_frames);
     mlw_decoder *decoder = NULL;
     int status = mlw_decoder_setup(&decoder, model_of(model), &stream, INFINITY,
                                    &engine, self->memory, size);

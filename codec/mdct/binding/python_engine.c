@@ -74,7 +74,8 @@ static bool run_in_python(void *context, const mlw_network_run *run)
     return has_run;
 }
 
-mlw_engine engine_of(Object *self)
+mlw_engine engine_of(Object *self, int least_frames)
 {
-    return (mlw_engine){self->networks ? run_in_python : NULL, self};
+    return (mlw_engine){self->networks ? run_in_python : NULL, self,
+                        least_frames};
 }
