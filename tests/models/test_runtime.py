@@ -101,9 +101,8 @@ def test_auto_runs_a_cpu_as_the_cpu_does(signals):
     if core().available_devices != ["CPU"]:
         pytest.skip("AUTO may pick another device here")
     data = melwire.encode(signals.voice(1), 16000)
-    assert np.array_equal(
-        melwire.decode(data, model=melwire.load_model(device="AUTO"))[0], melwire.decode(data)[0]
-    )
+    auto, cpu = (melwire.decode(data, model=melwire.load_model(device=name))[0] for name in ("AUTO", "CPU"))
+    assert np.array_equal(auto, cpu)
     x = ov.opset13.parameter([1, 1], ov.Type.f32)
     used = compile_graph(ov.Model([ov.opset13.relu(x)], [x]), "AUTO").get_property("DEVICE_PROPERTIES")["CPU"]
     assert (used["INFERENCE_NUM_THREADS"], used["ENABLE_CPU_PINNING"]) == (1, False)
