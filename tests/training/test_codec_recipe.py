@@ -77,7 +77,8 @@ def test_a_pack_that_is_worse_is_called_so(pytorch, tmp_path, signals, capsys):
 
     speech, rate_hz = soundfile.read(CLIP)
     for number, start in enumerate(np.linspace(0, len(speech) - rate_hz, 30, dtype=int)):
-        soundfile.write(tmp_path / f"{number}.wav", speech[start : start + rate_hz], rate_hz)
+        speed_hz = rate_hz * (8 + number % 7) // 10  # or those that overlap would count as copies
+        soundfile.write(tmp_path / f"{number}.wav", speech[start : start + rate_hz], speed_hz)
     pack = tmp_path / "untrained"
     assert main(["train", str(tmp_path), str(pack), "--minutes", "0.001", "--scratch"]) == 0
     *_, heading, low, _, _, verdict = capsys.readouterr().out.splitlines()
